@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(troupe VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+option(TROUPE_TESTS "Build the tests" OFF)
+option(TROUPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(tools/cmake/Toolchain.cmake)
+include(tools/cmake/Libraries.cmake)
+include(tools/cmake/Layers.cmake)
+
+# In the order of the layers: a target may use only those declared before it.
+add_subdirectory(schemas)
+add_subdirectory(runtime)
+add_subdirectory(persistence)
+add_subdirectory(actors)
+add_subdirectory(tools)
+if(TROUPE_TESTS)
+  add_subdirectory(tests)
+endif()

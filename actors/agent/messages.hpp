@@ -1,0 +1,63 @@
+#pragma once
+
+#include "actors/common/directory.hpp"
+#include "actors/common/link_traffic.hpp"
+#include "runtime/base/format.hpp"
+#include "runtime/lifecycle/replica_state.hpp"
+#include "runtime/ports/host.hpp"
+#include "runtime/ports/link.hpp"
+
+// A node's actors, and the messages that each accepts.
+namespace troupe {
+
+// What one node's actors share. It outlives them all.
+struct Machine {
+  NodeName name;
+  Epoch epoch;
+  Host* host = nullptr;
+  Link* link = nullptr;
+  Capacity capacity;  // Only the Agent touches it.
+};
+
+// Agent
+
+struct Listed {
+  Result<std::vector<FoundRun>> result;
+};
+struct Seen {
+  Observation observation;
+};
+// A Replica has started, and waits for its order.
+struct Hello {
+  RunKey key;
+};
+struct Discarded {
+  RunKey key;
+};
+struct Resize {
+  Capacity capacity;
+};
+using AgentActor = Accepts<Frame, Listed, Seen, Hello, Discarded, Resize, Down, Flush, Resend, Retry>;
+inline Address<AgentActor> agent_address(const NodeName& node) { return {text("agent/{}", node)}; }
+void start_agent(Directory& directory, Machine* machine);
+
+// Replica
+
+struct StatusChanged {
+  RunStatus status;
+};
+struct StepDone {
+  Result<Prepared> result;
+};
+struct DiscardDone {
+  Result<> result;
+};
+// The Agent has restarted, and must be told again.
+struct Repeat {};
+using ReplicaActor = Accepts<Order, StatusChanged, StepDone, DiscardDone, Repeat>;
+inline Address<ReplicaActor> replica_address(const NodeName& node, const RunKey& key) {
+  return {text("replica/{}/{}/{}.{}@{}", key.task, key.replica, key.attempt, key.run, node)};
+}
+void start_replica(Directory& directory, const Machine* machine, const RunKey& key);
+
+}  // namespace troupe

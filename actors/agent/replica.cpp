@@ -1,0 +1,69 @@
+#include "actors/agent/messages.hpp"
+#include "actors/common/shell.hpp"
+
+namespace troupe {
+namespace {
+
+class ReplicaShell {
+ public:
+  ReplicaShell(Self<ReplicaActor> self, const Machine* machine, const RunKey& key)
+      : self_(std::move(self)), host_(*machine->host), agent_(agent_address(machine->name)), key_(key), state_(key, machine->name), told_{.key = key} {
+    host_.attach(key_, self_.callback<StatusChanged>());
+    self_.send(agent_, Hello{key_});
+  }
+
+  void on(Order order) {
+    state_.order(std::move(order));
+    advance();
+  }
+
+  void on(StatusChanged changed) {
+    state_.status(std::move(changed.status));
+    advance();
+  }
+
+  void on(const StepDone& done) {
+    state_.step_done(done.result, self_.now());
+    advance();
+  }
+
+  void on(Repeat /*repeat*/) {
+    if (!retired_) self_.send(agent_, Seen{told_});
+  }
+
+  void on(const DiscardDone& done) {
+    if (!done.result) self_.warn(done.result.error().message);
+    retired_ = true;
+    self_.retire();
+    self_.send(agent_, Discarded{key_});
+  }
+
+ private:
+  void advance() {
+    if (retired_) return;
+    ReplicaAction action = state_.next(self_.now());
+    if (const auto* step = std::get_if<PreparationStep>(&action)) host_.prepare(*step, self_.reply<StepDone>());
+    if (auto* launch = std::get_if<Launch>(&action)) host_.launch(std::move(*launch));
+    if (std::holds_alternative<StopRun>(action)) host_.stop(key_);
+    if (std::holds_alternative<DiscardRun>(action)) host_.discard(key_, self_.reply<DiscardDone>());
+    if (state_.observation() == told_) return;
+    told_ = state_.observation();
+    self_.send(agent_, Seen{told_});
+  }
+
+  Self<ReplicaActor> self_;
+  Host& host_;
+  Address<AgentActor> agent_;
+  RunKey key_;
+  ReplicaState state_;
+  Observation told_;
+  bool retired_ = false;
+};
+
+}  // namespace
+
+void start_replica(Directory& directory, const Machine* machine, const RunKey& key) {
+  start_actor<ReplicaShell>(directory, replica_address(machine->name, key), agent_address(machine->name).name, machine, key);
+}
+
+}  // namespace troupe

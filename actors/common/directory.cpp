@@ -1,0 +1,125 @@
+#include "actors/common/directory.hpp"
+
+#include <caf/actor_system.hpp>
+
+#include <algorithm>
+
+namespace troupe {
+namespace {
+
+void end_actor(const caf::strong_actor_ptr& actor) {
+  if (actor) caf::anon_send_exit(caf::actor_cast<caf::actor>(actor), caf::exit_reason::kill);
+}
+
+}  // namespace
+
+void Directory::start(const std::string& name, const std::string& parent, Factory factory) {
+  std::unique_lock lock(mutex_);
+  if (closed_ || entries_.contains(name)) return;
+  entries_[name] = {.parent = parent, .factory = std::move(factory)};
+  spawn(lock, name);
+}
+
+// The new actor may run at once, but cannot send anything until it is registered and the lock released.
+void Directory::spawn(std::unique_lock<std::mutex>& lock, const std::string& name) {
+  Entry& entry = entries_.at(name);
+  const Incarnation incarnation{++last_.value};
+  entry.incarnation = incarnation;
+  entry.started_at = clock_.now();
+  entry.actor = entry.factory(system_, incarnation);
+  lock.unlock();
+  with_actor(name, incarnation, [&](const caf::strong_actor_ptr& actor) {
+    actor->get()->attach_functor([directory = shared_from_this(), name, incarnation] { directory->ended(name, incarnation); });
+  });
+}
+
+// An actor that retires leaves the directory first, so any end that is noticed here is a crash.
+void Directory::ended(const std::string& name, Incarnation incarnation) {
+  std::unique_lock lock(mutex_);
+  const auto entry = entries_.find(name);
+  if (entry == entries_.end() || entry->second.incarnation != incarnation) return;
+  const caf::strong_actor_ptr crashed = std::exchange(entry->second.actor, nullptr);
+  const std::string parent = entry->second.parent;
+  lock.unlock();
+  if (parent.empty()) {
+    revive(name);
+  } else {
+    send(Address<Accepts<Down>>{parent}, Down{name});
+  }
+}
+
+void Directory::revive(const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = entries_.find(name);
+  if (found == entries_.end() || found->second.actor || found->second.pause) return;
+  Entry& entry = found->second;
+  entry.quick_crashes = clock_.now() - entry.started_at < 1s ? entry.quick_crashes + 1 : 0;
+  const Duration pause = 1ms * (1U << std::min(entry.quick_crashes, 12U));
+  entry.pause = clock_.after(pause, [directory = shared_from_this(), name] {
+    std::unique_lock held(directory->mutex_);
+    const auto waiting = directory->entries_.find(name);
+    if (waiting == directory->entries_.end() || waiting->second.actor) return;
+    waiting->second.pause.reset();
+    directory->spawn(held, name);
+  });
+}
+
+void Directory::retire(const std::string& name) {
+  std::unique_lock lock(mutex_);
+  const auto entry = entries_.extract(name);
+  lock.unlock();
+  if (entry) end_actor(entry.mapped().actor);
+}
+
+void Directory::close() {
+  std::unique_lock lock(mutex_);
+  closed_ = true;
+  const auto entries = std::exchange(entries_, {});
+  idle_.wait(lock, [this] { return users_ == 0; });
+  lock.unlock();
+  for (const auto& [name, entry] : entries) end_actor(entry.actor);
+}
+
+void Directory::with_actor(const std::string& name, std::optional<Incarnation> only,
+                           const std::function<void(const caf::strong_actor_ptr&)>& use) {
+  std::unique_lock lock(mutex_);
+  const auto entry = entries_.find(name);
+  if (entry == entries_.end() || !entry->second.actor || (only && *only != entry->second.incarnation)) return;
+  caf::strong_actor_ptr actor = entry->second.actor;
+  ++users_;
+  // A message that is dropped may answer its Reply, and so come back here.
+  lock.unlock();
+  use(actor);
+  actor.reset();
+  lock.lock();
+  if (--users_ == 0 && closed_) idle_.notify_all();
+}
+
+Incarnation Directory::incarnation(const std::string& name) const {
+  const std::scoped_lock lock(mutex_);
+  const auto entry = entries_.find(name);
+  return entry == entries_.end() ? Incarnation{} : entry->second.incarnation;
+}
+
+Incarnation Directory::fresh_incarnation() {
+  const std::scoped_lock lock(mutex_);
+  return {++last_.value};
+}
+
+Strings Directory::names() const {
+  const std::scoped_lock lock(mutex_);
+  Strings all;
+  for (const auto& [name, entry] : entries_) all.push_back(name);
+  return all;
+}
+
+Strings Directory::children(const std::string& parent) const {
+  const std::scoped_lock lock(mutex_);
+  Strings all;
+  for (const auto& [name, entry] : entries_) {
+    if (entry.parent == parent) all.push_back(name);
+  }
+  return all;
+}
+
+}  // namespace troupe

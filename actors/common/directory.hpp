@@ -1,0 +1,75 @@
+#pragma once
+
+#include <caf/actor_cast.hpp>
+#include <caf/send.hpp>
+
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "actors/common/address.hpp"
+#include "runtime/base/text.hpp"
+#include "runtime/ports/clock.hpp"
+
+namespace troupe {
+
+// Finds the present incarnation of each actor, and knows how to make the next one. A message for an actor
+// that is down is dropped; whoever restarts recovers from the store, not from its mailbox.
+class Directory : public std::enable_shared_from_this<Directory> {
+ public:
+  using Factory = std::function<caf::strong_actor_ptr(caf::actor_system&, Incarnation)>;
+
+  Directory(caf::actor_system& system, Clock& clock) : system_(system), clock_(clock) {}
+
+  // Does nothing if the name is taken. If the actor crashes, `parent` gets Down; with none, it is revived.
+  void start(const std::string& name, const std::string& parent, Factory factory);
+  // Restarts a crashed actor, after a pause that grows while it keeps crashing.
+  void revive(const std::string& name);
+  void retire(const std::string& name);
+  // Kills all actors, and starts no more.
+  void close();
+
+  // With `only`, the message is for that incarnation alone.
+  template <class Interface, class Message>
+  void send(const Address<Interface>& to, Message message, std::optional<Incarnation> only = std::nullopt) {
+    with_actor(to.name, only, [&](const caf::strong_actor_ptr& actor) {
+      caf::anon_send(caf::actor_cast<typename Interface::Handle>(actor), Mail<Message>{std::move(message)});
+    });
+  }
+
+  [[nodiscard]] Incarnation incarnation(const std::string& name) const;
+  Incarnation fresh_incarnation();
+  [[nodiscard]] Strings names() const;
+  [[nodiscard]] Strings children(const std::string& parent) const;
+  [[nodiscard]] Clock& clock() const { return clock_; }
+
+ private:
+  struct Entry {
+    std::string parent;
+    Factory factory;
+    caf::strong_actor_ptr actor;  // Null while it is down.
+    Incarnation incarnation;
+    Time started_at;
+    unsigned quick_crashes = 0;
+    Lifetime pause;
+  };
+
+  void spawn(std::unique_lock<std::mutex>& lock, const std::string& name);
+  void ended(const std::string& name, Incarnation incarnation);
+  void with_actor(const std::string& name, std::optional<Incarnation> only,
+                  const std::function<void(const caf::strong_actor_ptr&)>& use);
+
+  caf::actor_system& system_;
+  Clock& clock_;
+  mutable std::mutex mutex_;
+  std::condition_variable idle_;
+  std::map<std::string, Entry> entries_;
+  Incarnation last_;
+  unsigned users_ = 0;  // Threads that hold a handle, which must not outlive the actor system.
+  bool closed_ = false;
+};
+
+}  // namespace troupe

@@ -1,0 +1,171 @@
+#include "runtime/lifecycle/admission.hpp"
+
+#include "actors/common/shell.hpp"
+#include "actors/controller/controller.hpp"
+#include "persistence/records/cluster.hpp"
+#include "persistence/records/tasks.hpp"
+
+namespace troupe {
+namespace {
+
+// Creates and deletes tasks, in rounds: one read for all that has arrived, then one write. With a single
+// round in flight, a key is never used twice and a plan is never deleted under a new task.
+class AdmissionShell {
+ public:
+  AdmissionShell(Self<AdmissionActor> self, const Controller* controller) : self_(std::move(self)), controller_(controller) {
+    on(Retry{});
+  }
+
+  void on(Retry /*retry*/) {
+    load(self_, [](const Snapshot& snapshot) {
+      return AdmissionStart{.last = read_last_task(snapshot),
+                            .live = tasks_in(snapshot, Index::Live),
+                            .removals = unfinished_removals(snapshot)};
+    });
+  }
+
+  void on(const Loaded<AdmissionStart>& loaded) {
+    if (retry_if_failed(self_, loaded.result, timer_)) return;
+    last_ = std::max(last_, loaded.result->last);
+    for (const TaskId task : loaded.result->live) start_task(self_.directory(), controller_, task);
+    for (const TaskId task : loaded.result->removals) remove_logs(task, {});
+    end_round();
+  }
+
+  void on(Submit submit) {
+    next_.submits.push_back(std::move(submit));
+    begin_round();
+  }
+
+  void on(Remove remove) {
+    next_.removes.push_back(std::move(remove));
+    begin_round();
+  }
+
+  void on(Loaded<AdmissionFacts> loaded) {
+    if (loaded.result) {
+      write(std::move(*loaded.result));
+    } else {
+      fail(loaded.result.error());
+    }
+  }
+
+  void on(const Written& written) {
+    if (!written.result) {
+      fail(written.result.error());
+      return;
+    }
+    for (const TaskId task : round_.created) start_task(self_.directory(), controller_, task);
+    for (const auto& [done, tasks] : round_.answers) done(tasks);
+    for (const Remove& remove : round_.removes) remove_logs(remove.task, remove.done);
+    end_round();
+  }
+
+ private:
+  struct Round {
+    std::vector<Submit> submits;
+    std::vector<Remove> removes;
+    std::vector<TaskId> created;
+    std::vector<std::pair<Reply<std::vector<TaskId>>, std::vector<TaskId>>> answers;
+  };
+
+  void begin_round() {
+    if (busy_ || (next_.submits.empty() && next_.removes.empty())) return;
+    busy_ = true;
+    round_ = std::exchange(next_, {});
+    AdmissionFacts asked;
+    for (const Submit& submit : round_.submits) {
+      if (!submit.key.empty()) asked.keys[{submit.owner, submit.key}] = {};
+    }
+    std::set<TaskId> removed;
+    for (const Remove& remove : round_.removes) removed.insert(remove.task);
+    if (asked.keys.empty() && removed.empty()) {
+      write({});
+      return;
+    }
+    load(self_, [asked, removed](const Snapshot& snapshot) {
+      AdmissionFacts facts = asked;
+      for (auto& [key, tasks] : facts.keys) tasks = tasks_in(snapshot, Index::Key, {key.first.value, key.second});
+      write_removals(facts.removals, snapshot, removed);
+      return facts;
+    });
+  }
+
+  void write(AdmissionFacts facts) {
+    // Removals go first, so that a new task puts back a plan that it shares with one of them.
+    Batch batch = std::move(facts.removals);
+    const bool full = controller_->store->nearly_full();
+    for (Submit& submit : round_.submits) {
+      std::vector<TaskId> unkeyed;
+      auto& tasks = submit.key.empty() ? unkeyed : facts.keys[{submit.owner, submit.key}];
+      if (tasks.empty() && full && !submit.tasks.empty()) {
+        submit.done(failure(Fault::Storage, "the controller's disk is full, so nothing was submitted; free some "
+                                            "space, for example with `troupe rm`"));
+        continue;
+      }
+      if (tasks.empty()) tasks = create(submit, batch);
+      round_.answers.emplace_back(submit.done, tasks);
+    }
+    if (!round_.created.empty()) batch.push_back(write_last_task(last_));
+    if (batch.empty()) {
+      on(Written{});
+    } else {
+      self_.send(journal_address(), Commit{.batch = std::move(batch), .done = self_.reply<Written>()});
+    }
+  }
+
+  std::vector<TaskId> create(Submit& submit, Batch& batch) {
+    std::vector<TaskId> ids;
+    for (ResolvedTask& resolved : submit.tasks) {
+      ids.push_back({++last_.value});
+      round_.created.push_back(ids.back());
+      PlanDigest digest = write_plan(batch, resolved.plan);
+      Changes changes;
+      const Task task = admit({.owner = submit.owner,
+                               .key = submit.key,
+                               .settings = std::move(resolved.settings),
+                               .plan = std::make_shared<const TaskPlan>(std::move(resolved.plan)),
+                               .digest = std::move(digest)},
+                              ids.back(), self_.now(), changes);
+      IndexKeys indexed;
+      write_changes(batch, task, changes, indexed);
+    }
+    return ids;
+  }
+
+  void remove_logs(TaskId task, const Reply<>& done) const {
+    controller_->logs->remove(task, Reply<>([self = self_, task, done](const Result<>& removed) {
+                                if (removed) self.send(journal_address(), Commit{.batch = {removal_finished(task)}});
+                                done(removed);
+                              }));
+  }
+
+  // The write may have been stored all the same, so the store is asked what is true.
+  void fail(const Error& error) {
+    for (const Submit& submit : round_.submits) submit.done(failure(error));
+    for (const Remove& remove : round_.removes) remove.done(failure(error));
+    on(Retry{});
+  }
+
+  void end_round() {
+    round_ = {};
+    busy_ = false;
+    begin_round();
+  }
+
+  Self<AdmissionActor> self_;
+  const Controller* controller_;
+  TaskId last_;
+  bool busy_ = true;
+  Round round_;
+  Round next_;
+  Lifetime timer_;
+};
+
+}  // namespace
+
+void start_admission(Directory& directory, const Controller* controller) {
+  start_actor<AdmissionShell>(directory, admission_address(), cluster_address().name, controller);
+}
+
+}  // namespace troupe

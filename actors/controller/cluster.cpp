@@ -1,0 +1,33 @@
+#include "actors/common/shell.hpp"
+#include "actors/controller/controller.hpp"
+
+namespace troupe {
+namespace {
+
+// Starts the standing actors, and restarts any that crashes.
+class ClusterShell {
+ public:
+  ClusterShell(Self<ClusterActor> self, const Controller* controller) : self_(std::move(self)) {
+    Directory& directory = self_.directory();
+    start_feed(directory);
+    start_journal(directory, controller);
+    for (const Pool& pool : controller->config.pools) start_pool(directory, controller, pool.name);
+    for (const auto& [node, link] : controller->links) start_node(directory, controller, node);
+    start_admission(directory, controller);
+    // Some may have crashed while there was no Cluster to hear of it.
+    for (const auto& child : directory.children(self_.name())) directory.revive(child);
+  }
+
+  void on(const Down& down) { self_.directory().revive(down.child); }
+
+ private:
+  Self<ClusterActor> self_;
+};
+
+}  // namespace
+
+void start_cluster(Directory& directory, const Controller* controller) {
+  start_actor<ClusterShell>(directory, cluster_address(), "", controller);
+}
+
+}  // namespace troupe

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "actors/common/directory.hpp"
+#include "actors/controller/messages.hpp"
+#include "persistence/records/plan_cache.hpp"
+#include "runtime/ports/link.hpp"
+#include "runtime/ports/log_store.hpp"
+
+namespace troupe {
+
+// What the controller's actors share. It outlives them all.
+struct Controller {
+  Store* store = nullptr;  // Only the Journal writes to it.
+  LogStore* logs = nullptr;
+  ClusterConfig config;
+  Epoch epoch;
+  bool paused = false;  // No task is placed.
+  std::map<NodeName, Link*> links;
+  std::shared_ptr<PlanCache> plans = std::make_shared<PlanCache>();
+};
+
+// Each does nothing if that actor is already there.
+void start_cluster(Directory& directory, const Controller* controller);
+void start_journal(Directory& directory, const Controller* controller);
+void start_feed(Directory& directory);
+void start_admission(Directory& directory, const Controller* controller);
+void start_pool(Directory& directory, const Controller* controller, const PoolName& pool);
+void start_node(Directory& directory, const Controller* controller, const NodeName& node);
+void start_task(Directory& directory, const Controller* controller, TaskId task);
+void start_supervisor(Directory& directory, TaskId task);
+
+// Reads through the Journal, and answers `self` with Loaded. `job` runs on the store's thread.
+template <class Actor, class Job>
+void load(const Actor& self, Job job) {
+  using Answer = Loaded<std::invoke_result_t<Job, const Snapshot&>>;
+  self.send(journal_address(), Read{[job = std::move(job), done = self.template reply<Answer>()](const Snapshot& snapshot) {
+              done(guarded([&] { return job(snapshot); }));
+            }});
+}
+
+// Whether an answer is a failure; if so, `self` gets Retry after a pause.
+template <class Actor, class T>
+bool retry_if_failed(const Actor& self, const Result<T>& result, Lifetime& timer) {
+  if (result) return false;
+  self.warn(result.error().message);
+  timer = self.template after<Retry>(result.error().fault == Fault::Unavailable ? 50ms : 1s);
+  return true;
+}
+
+}  // namespace troupe

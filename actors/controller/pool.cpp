@@ -1,0 +1,79 @@
+#include "actors/common/shell.hpp"
+#include "actors/controller/controller.hpp"
+#include "persistence/records/cluster.hpp"
+#include "persistence/records/indexes.hpp"
+#include "runtime/lifecycle/roll_call.hpp"
+#include "runtime/scheduling/pool_manager.hpp"
+
+namespace troupe {
+namespace {
+
+class PoolShell {
+ public:
+  PoolShell(Self<PoolActor> self, const Controller* controller, const PoolName& name)
+      : self_(std::move(self)), paused_(controller->paused), name_(name), manager_(name) {
+    on(Retry{});
+  }
+
+  void on(Retry /*retry*/) {
+    load(self_, [name = name_](const Snapshot& snapshot) {
+      return Roster{.nodes = read_nodes(snapshot), .tasks = tasks_in(snapshot, Index::Pool, {name.value})};
+    });
+  }
+
+  void on(const Loaded<Roster>& loaded) {
+    if (retry_if_failed(self_, loaded.result, timer_)) return;
+    for (const Node& node : loaded.result->nodes) {
+      if (node.pool == name_ && !manager_.ledger().nodes().contains(node.name)) manager_.set_node(node);
+    }
+    roll_.expect(loaded.result->tasks);
+    for (const TaskId task : roll_.missing()) self_.send(task_address(task), Recall{});
+    flush_.request(self_);
+  }
+
+  void on(Claim claim) {
+    if (claim.ticket.pool != self_.incarnation()) return;
+    roll_.heard(claim.task);
+    manager_.set_claim(std::move(claim));
+    flush_.request(self_);
+  }
+
+  void on(const NodeChanged& changed) {
+    manager_.set_node(changed.node);
+    flush_.request(self_);
+  }
+
+  void on(const Explain& explain) {
+    decide();
+    explain.done(manager_.explain(explain.task));
+  }
+
+  void on(Flush /*flush*/) {
+    flush_.arrived();
+    decide();
+  }
+
+ private:
+  void decide() {
+    if (paused_ || !roll_.complete()) return;
+    PoolDecisions decisions = manager_.decide();
+    for (const Offer& offer : decisions.offers) self_.send(task_address(offer.task), offer);
+    for (const Waiting& waiting : decisions.waits) self_.send(task_address(waiting.task), waiting);
+  }
+
+  Self<PoolActor> self_;
+  bool paused_;
+  PoolName name_;
+  PoolManager manager_;
+  RollCall roll_;
+  FlushLater flush_;
+  Lifetime timer_;
+};
+
+}  // namespace
+
+void start_pool(Directory& directory, const Controller* controller, const PoolName& pool) {
+  start_actor<PoolShell>(directory, pool_address(pool), cluster_address().name, controller, pool);
+}
+
+}  // namespace troupe

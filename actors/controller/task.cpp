@@ -1,0 +1,202 @@
+#include "actors/common/shell.hpp"
+#include "actors/controller/controller.hpp"
+#include "persistence/records/tasks.hpp"
+#include "runtime/lifecycle/task_effects.hpp"
+
+namespace troupe {
+namespace {
+
+// Steps the task through all that has arrived, stores the changes, and only then acts on them. If a write
+// fails, it forgets what it has in memory and starts again from the store.
+class TaskShell {
+ public:
+  TaskShell(Self<TaskActor> self, const Controller* controller, TaskId id)
+      : self_(std::move(self)), controller_(controller), id_(id), awake_since_(self_.now()) {
+    on(Retry{});
+  }
+
+  void on(Retry /*retry*/) {
+    load(self_, [id = id_, plans = controller_->plans](const Snapshot& snapshot) {
+      auto task = TaskReader(snapshot).task(id);
+      if (task) task->plan = plans->share(task->state.plan, task->plan);
+      return task;
+    });
+  }
+
+  void on(Loaded<std::optional<Task>> loaded) {
+    if (failed(loaded.result)) return;
+    ticket_ = {.task = self_.directory().fresh_incarnation()};
+    std::optional<Task>& found = *loaded.result;
+    if (!found) {
+      withdraw_everywhere();
+      return;
+    }
+    task_ = std::move(*found);
+    indexed_ = index_keys(task_);
+    claimed_.reset();
+    judging_ = false;
+    changes_ = {.attempt = true};
+    act();
+  }
+
+  void on(Offer offer) { take(std::move(offer)); }
+  void on(Waiting waiting) { take(std::move(waiting)); }
+  void on(Observed observed) { take(std::move(observed)); }
+
+  void on(Tick tick) {
+    deadline_.reset();
+    take(tick);
+  }
+
+  void on(const Stop& stop) {
+    next_replies_.push_back(stop.done);
+    take(StopRequest{stop.by});
+  }
+
+  void on(const Recall& recall) {
+    if (recall.node) {
+      recalled_.insert(*recall.node);
+    } else {
+      claimed_.reset();
+    }
+    if (!busy_) act();
+  }
+
+  void on(const Judged& judged) {
+    if (judged.result) {
+      take(*judged.result);
+      return;
+    }
+    // The Supervisor is restarting. The Tick leads to a new request.
+    judging_ = false;
+    tick_ = self_.after<Tick>(50ms);
+  }
+
+  void on(const Written& written) {
+    if (failed(written.result)) return;
+    for (const Event& event : changes_.events) {
+      if (!event.reason.starts_with("Replica")) log_info(text("{}: {}", self_.name(), event.reason));
+    }
+    act();
+  }
+
+ private:
+  void take(TaskInput input) {
+    inbox_.push_back(std::move(input));
+    if (!busy_) advance();
+  }
+
+  [[nodiscard]] Moment moment() const {
+    return {.now = self_.now(), .awake_since = awake_since_, .start_timeout = controller_->config.start_timeout};
+  }
+
+  void advance() {
+    busy_ = true;
+    replies_ = std::exchange(next_replies_, {});
+    for (const TaskInput& input : std::exchange(inbox_, {})) {
+      const auto* offer = std::get_if<Offer>(&input);
+      if (offer == nullptr || offer->ticket == ticket_) step(task_, input, moment(), changes_);
+    }
+    if (!changes_.state) {
+      act();
+      return;
+    }
+    Commit commit{.tasks = {id_}, .done = self_.reply<Written>()};
+    write_changes(commit.batch, task_, changes_, indexed_);
+    self_.send(journal_address(), std::move(commit));
+  }
+
+  // `task_` is now what the store has.
+  void act() {
+    busy_ = false;
+    tell_pool();
+    recalled_.merge(nodes_affected(task_, std::exchange(changes_, {})));
+    for (auto& [node, assignment] : assignments_of(task_, std::exchange(recalled_, {}))) {
+      self_.send(node_address(node), Assign{.task = id_, .from = ticket_.task, .assignment = std::move(assignment)});
+    }
+    for (const Reply<>& reply : std::exchange(replies_, {})) reply({});
+    if (is_final(task_.state.status)) {
+      retire();
+      return;
+    }
+    supervise();
+    if (const auto due = next_deadline(task_, moment()); due != deadline_) {
+      deadline_ = due;
+      tick_ = due ? self_.after<Tick>(*due - self_.now()) : nullptr;
+    }
+    if (!inbox_.empty()) advance();
+  }
+
+  void tell_pool() {
+    if (claimed_ == claim_kind(task_)) return;
+    claimed_ = claim_kind(task_);
+    const auto pool = pool_address(task_.plan->pool);
+    ticket_.pool = self_.directory().incarnation(pool.name);
+    self_.send(pool, claim_of(task_, ticket_));
+  }
+
+  void supervise() {
+    if (task_.attempts.empty()) return;
+    start_supervisor(self_.directory(), id_);
+    if (!needs_verdict(task_) || std::exchange(judging_, true)) return;
+    self_.send(supervisor_address(id_),
+               Judge{.plan = task_.plan, .attempt = task_.attempts.back(), .replicas = task_.replicas, .done = self_.reply<Judged>()});
+  }
+
+  template <class T>
+  bool failed(const Result<T>& result) {
+    if (!retry_if_failed(self_, result, retry_)) return false;
+    // Pool and nodes repeat themselves once they hear from the reloaded task; people are told to.
+    for (auto* replies : {&replies_, &next_replies_}) {
+      for (const Reply<>& reply : std::exchange(*replies, {})) reply(failure(result.error()));
+    }
+    inbox_.clear();
+    deadline_.reset();
+    return true;
+  }
+
+  // The task finished and was deleted while its actor was down, and nothing says where it had been.
+  void withdraw_everywhere() {
+    for (const Pool& pool : controller_->config.pools) {
+      const auto address = pool_address(pool.name);
+      self_.send(address, Claim{.task = id_, .ticket = {.pool = self_.directory().incarnation(address.name)}});
+    }
+    for (const auto& [node, link] : controller_->links) self_.send(node_address(node), Assign{.task = id_});
+    retire();
+  }
+
+  void retire() {
+    busy_ = true;
+    self_.directory().retire(supervisor_address(id_).name);
+    self_.retire();
+  }
+
+  Self<TaskActor> self_;
+  const Controller* controller_;
+  TaskId id_;
+  Time awake_since_;
+
+  Task task_;
+  IndexKeys indexed_;
+  Changes changes_;
+  bool busy_ = true;  // `task_` is not what the store has.
+  std::vector<TaskInput> inbox_;
+  std::vector<Reply<>> replies_;       // For the inputs being stored.
+  std::vector<Reply<>> next_replies_;  // For those in the inbox.
+
+  Ticket ticket_;
+  std::optional<Claim::Kind> claimed_;
+  std::set<NodeName> recalled_;
+  bool judging_ = false;
+  std::optional<Time> deadline_;
+  Lifetime tick_;
+  Lifetime retry_;
+};
+
+}  // namespace
+
+void start_task(Directory& directory, const Controller* controller, TaskId task) {
+  start_actor<TaskShell>(directory, task_address(task), cluster_address().name, controller, task);
+}
+
+}  // namespace troupe

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "runtime/model/ids.hpp"
+
+// Where each record lives. Numbers are eight bytes, big-endian, so that keys sort as their numbers do.
+namespace troupe::keys {
+
+inline std::string number(std::uint64_t value) {
+  std::string bytes(8, '\0');
+  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte, value >>= 8U) *byte = static_cast<char>(value & 0xFFU);
+  return bytes;
+}
+
+inline std::uint64_t last_number(std::string_view bytes) {
+  std::uint64_t value = 0;
+  for (const char byte : bytes.substr(bytes.size() - 8)) value = (value << 8U) | static_cast<unsigned char>(byte);
+  return value;
+}
+
+inline constexpr const char* format = "meta/format";        // A number.
+inline constexpr const char* epoch = "meta/epoch";          // A number.
+inline constexpr const char* last_task = "meta/last-task";  // A number; it outlives the task.
+inline constexpr const char* config = "meta/config";
+inline constexpr const char* nodes = "node/";
+inline constexpr const char* states = "task/";
+inline constexpr const char* indexes = "index/";
+inline constexpr const char* removals = "removal/";  // Deleted tasks whose logs may still be there.
+
+inline std::string node(const NodeName& name) { return nodes + name.value; }
+inline std::string plan(const PlanDigest& digest) { return "plan/" + digest.value; }
+inline std::string state(TaskId task) { return states + number(task.value); }
+inline std::string removal(TaskId task) { return removals + number(task.value); }
+
+// Prefixes; the attempt's, replica's or event's number follows.
+inline std::string attempts(TaskId task) { return "attempt/" + number(task.value); }
+inline std::string replicas(TaskId task) { return "replica/" + number(task.value); }
+inline std::string replicas(TaskId task, AttemptNumber attempt) { return replicas(task) + number(attempt.value); }
+inline std::string events(TaskId task) { return "event/" + number(task.value); }
+
+}  // namespace troupe::keys

@@ -1,0 +1,130 @@
+#include "persistence/records/tasks.hpp"
+
+#include <openssl/sha.h>
+
+#include <array>
+
+#include "persistence/records/keys.hpp"
+#include "persistence/records/reading.hpp"
+#include "runtime/base/format.hpp"
+
+namespace troupe {
+namespace {
+
+void delete_all(Batch& batch, const Snapshot& snapshot, const std::string& prefix) {
+  snapshot.scan({.prefix = prefix}, [&](std::string_view key, std::string_view /*value*/) {
+    batch.push_back({.key = std::string(key)});
+    return true;
+  });
+}
+
+PlanDigest digest_of(const std::string& bytes) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256_CTX context;
+  SHA256_Init(&context);
+  SHA256_Update(&context, bytes.data(), bytes.size());
+  SHA256_Final(digest.data(), &context);
+  return {std::string(digest.begin(), digest.end())};
+}
+
+}  // namespace
+
+std::optional<TaskState> TaskReader::state(TaskId task) const { return read_record<TaskState>(snapshot_, keys::state(task)); }
+
+void TaskReader::each_state(const std::function<bool(const TaskState&)>& visit) const {
+  snapshot_.scan({.prefix = keys::states, .backwards = true},
+                 [&](std::string_view key, std::string_view bytes) { return visit(decode_record<TaskState>(key, bytes)); });
+}
+
+SharedPlan TaskReader::plan(const TaskState& state) {
+  if (const auto known = plans_.find(state.plan); known != plans_.end()) return known->second;
+  auto plan = read_record<TaskPlan>(snapshot_, keys::plan(state.plan));
+  if (!plan) throw Failure(Fault::Internal, text("the store has lost the plan of task {}", state.id));
+  if (plans_.size() >= 256) plans_.clear();
+  return plans_[state.plan] = std::make_shared<const TaskPlan>(std::move(*plan));
+}
+
+std::vector<Attempt> TaskReader::attempts(TaskId task) const {
+  return read_records<Attempt>(snapshot_, {.prefix = keys::attempts(task)});
+}
+
+std::vector<Replica> TaskReader::replicas(TaskId task, AttemptNumber attempt) const {
+  return read_records<Replica>(snapshot_, {.prefix = keys::replicas(task, attempt)});
+}
+
+std::vector<Event> TaskReader::events(TaskId task, std::uint32_t skip) const {
+  return read_records<Event>(snapshot_, {.prefix = keys::events(task), .from = keys::events(task) + keys::number(skip)});
+}
+
+Task TaskReader::whole(const TaskState& state) {
+  Task task{.state = state, .plan = plan(state)};
+  if (state.attempt == AttemptNumber{}) return task;
+  task.attempts = attempts(state.id);
+  task.replicas = replicas(state.id, state.attempt);
+  return task;
+}
+
+std::optional<Task> TaskReader::task(TaskId task) {
+  const auto found = state(task);
+  return found ? std::optional(whole(*found)) : std::nullopt;
+}
+
+PlanDigest write_plan(Batch& batch, const TaskPlan& plan) {
+  std::string bytes = encode(plan);
+  PlanDigest digest = digest_of(bytes);
+  batch.push_back({.key = keys::plan(digest), .value = std::move(bytes)});
+  return digest;
+}
+
+void write_changes(Batch& batch, const Task& task, const Changes& changes, IndexKeys& indexed) {
+  const TaskState& state = task.state;
+  batch.push_back({.key = keys::state(state.id), .value = encode(state)});
+  if (changes.attempt) {
+    batch.push_back({.key = keys::attempts(state.id) + keys::number(state.attempt.value), .value = encode(task.attempts.back())});
+  }
+  for (const ReplicaIndex index : changes.replicas) {
+    batch.push_back({.key = keys::replicas(state.id, state.attempt) + keys::number(index.value),
+                     .value = encode(task.replicas.at(index.value))});
+  }
+  std::uint64_t number = state.event_count - changes.events.size();
+  for (const Event& event : changes.events) {
+    batch.push_back({.key = keys::events(state.id) + keys::number(number++), .value = encode(event)});
+  }
+
+  IndexKeys before = std::exchange(indexed, index_keys(task));
+  for (const auto& key : indexed) {
+    if (before.erase(key) == 0) batch.push_back({.key = key, .value = ""});
+  }
+  for (const auto& key : before) batch.push_back({.key = key});
+}
+
+void write_removals(Batch& batch, const Snapshot& snapshot, const std::set<TaskId>& tasks) {
+  TaskReader reader(snapshot);
+  for (const TaskId id : tasks) {
+    const auto task = reader.task(id);
+    if (!task) continue;
+    batch.push_back({.key = keys::state(id)});
+    for (const auto& prefix : {keys::attempts(id), keys::replicas(id), keys::events(id)}) delete_all(batch, snapshot, prefix);
+    for (const auto& key : index_keys(*task)) batch.push_back({.key = key});
+    bool shared = false;
+    scan_index(snapshot, Index::Plan, {task->state.plan.value}, true, [&](TaskId other) {
+      shared = !tasks.contains(other);
+      return !shared;
+    });
+    if (!shared) batch.push_back({.key = keys::plan(task->state.plan)});
+    batch.push_back({.key = keys::removal(id), .value = ""});
+  }
+}
+
+std::vector<TaskId> unfinished_removals(const Snapshot& snapshot) {
+  std::vector<TaskId> tasks;
+  snapshot.scan({.prefix = keys::removals}, [&](std::string_view key, std::string_view /*value*/) {
+    tasks.push_back({keys::last_number(key)});
+    return true;
+  });
+  return tasks;
+}
+
+Write removal_finished(TaskId task) { return {.key = keys::removal(task)}; }
+
+}  // namespace troupe

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "persistence/records/indexes.hpp"
+#include "runtime/model/changes.hpp"
+
+namespace troupe {
+
+// Reads the records of tasks from one snapshot. A damaged record throws Failure.
+class TaskReader {
+ public:
+  explicit TaskReader(const Snapshot& snapshot) : snapshot_(snapshot) {}
+
+  [[nodiscard]] std::optional<TaskState> state(TaskId task) const;
+  // Newest first, until `visit` returns false.
+  void each_state(const std::function<bool(const TaskState&)>& visit) const;
+  SharedPlan plan(const TaskState& state);
+  [[nodiscard]] std::vector<Attempt> attempts(TaskId task) const;
+  [[nodiscard]] std::vector<Replica> replicas(TaskId task, AttemptNumber attempt) const;
+  [[nodiscard]] std::vector<Event> events(TaskId task, std::uint32_t skip = 0) const;
+
+  Task whole(const TaskState& state);
+  std::optional<Task> task(TaskId task);
+
+ private:
+  const Snapshot& snapshot_;
+  std::map<PlanDigest, SharedPlan> plans_;
+};
+
+PlanDigest write_plan(Batch& batch, const TaskPlan& plan);
+
+// `indexed` holds the task's index keys as they are stored, and is brought up to date.
+void write_changes(Batch& batch, const Task& task, const Changes& changes, IndexKeys& indexed);
+
+// Deletes finished tasks, and each plan that no other task has. A note stays until their logs are gone.
+void write_removals(Batch& batch, const Snapshot& snapshot, const std::set<TaskId>& tasks);
+std::vector<TaskId> unfinished_removals(const Snapshot& snapshot);
+Write removal_finished(TaskId task);
+
+}  // namespace troupe

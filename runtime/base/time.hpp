@@ -1,0 +1,22 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+#include "runtime/base/result.hpp"
+
+namespace troupe {
+
+using namespace std::chrono_literals;
+
+using Duration = std::chrono::microseconds;
+using Time = std::chrono::sys_time<Duration>;
+
+Result<Duration> parse_duration(std::string_view text);
+Result<Time> parse_time(std::string_view text);
+
+std::string to_text(Duration duration);  // For people: the two largest units, such as `1h30m`.
+std::string to_text(Time time);          // RFC 3339 in UTC, with milliseconds.
+
+}  // namespace troupe

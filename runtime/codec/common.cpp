@@ -1,0 +1,193 @@
+#include "runtime/codec/mapping.hpp"
+
+namespace troupe {
+namespace mapping {
+
+std::string flatten(capnp::MessageBuilder& message) {
+  const auto words = capnp::messageToFlatArray(message);
+  return {words.asChars().begin(), words.asChars().size()};
+}
+
+Result<> with_message(std::string_view bytes, const std::function<void(capnp::MessageReader&)>& read) {
+  if (bytes.size() < 2 * sizeof(capnp::word) || bytes.size() % sizeof(capnp::word) != 0) {
+    return failure(Fault::Invalid, "it is cut short");
+  }
+  // The reader needs aligned words.
+  auto words = kj::heapArray<capnp::word>(bytes.size() / sizeof(capnp::word));
+  std::memcpy(words.asBytes().begin(), bytes.data(), bytes.size());
+  try {
+    // Bounds the work that a small message with looping pointers could cause.
+    capnp::FlatArrayMessageReader reader(words, {.traversalLimitInWords = (words.size() * 4) + 64});
+    read(reader);
+    return {};
+  } catch (const kj::Exception& error) {
+    return failure(Fault::Invalid, error.getDescription().cStr());
+  } catch (const Failure& error) {
+    return failure(error.error());
+  }
+}
+
+void put(capnp::List<capnp::Text>::Builder out, const Strings& texts) {
+  for (unsigned index = 0; index < out.size(); ++index) out.set(index, view(texts[index]));
+}
+
+Strings get(capnp::List<capnp::Text>::Reader in) {
+  return get_each(in, [](capnp::Text::Reader text) { return get(text); });
+}
+
+void put(capnp::List<capnp::Text>::Builder out, const std::vector<NodeName>& nodes) {
+  for (unsigned index = 0; index < out.size(); ++index) out.set(index, view(nodes[index].value));
+}
+
+std::vector<NodeName> get_nodes(capnp::List<capnp::Text>::Reader in) {
+  return get_each(in, [](capnp::Text::Reader text) { return NodeName{get(text)}; });
+}
+
+void put(capnp::List<schema::Pair>::Builder out, const StringMap& pairs) {
+  put_each(out, pairs, [](schema::Pair::Builder each, const auto& pair) {
+    each.setKey(view(pair.first));
+    each.setValue(view(pair.second));
+  });
+}
+
+StringMap get(capnp::List<schema::Pair>::Reader in) {
+  StringMap pairs;
+  for (const auto pair : in) pairs.emplace_hint(pairs.end(), get(pair.getKey()), get(pair.getValue()));
+  return pairs;
+}
+
+void put(capnp::List<std::uint32_t>::Builder out, const std::vector<GpuId>& gpus) {
+  for (unsigned index = 0; index < out.size(); ++index) out.set(index, gpus[index].value);
+}
+
+std::vector<GpuId> get(capnp::List<std::uint32_t>::Reader in) {
+  return get_each(in, [](std::uint32_t id) { return GpuId{id}; });
+}
+
+void put(schema::Resources::Builder out, const Resources& resources) {
+  out.setMilliGpus(resources.gpus.value);
+  out.setMilliCpus(resources.cpus.value);
+  out.setMemory(resources.memory.value);
+}
+
+Resources get(schema::Resources::Reader in) {
+  return {.gpus = {in.getMilliGpus()}, .cpus = {in.getMilliCpus()}, .memory = {in.getMemory()}};
+}
+
+void put(schema::Plan::Builder out, const TaskPlan& plan) {
+  out.setType(static_cast<schema::WorkloadType>(plan.type));
+  put_each(out.initRoles(count(plan.roles)), plan.roles, [](schema::Role::Builder each, const Role& role) {
+    each.setName(view(role.name));
+    each.setReplicas(role.replicas);
+    put(each.initResources(), role.resources);
+    put(each.initGpuModels(count(role.gpu_models)), role.gpu_models);
+    each.setScript(view(role.command.script));
+    put(each.initArgv(count(role.command.argv)), role.command.argv);
+  });
+  out.setPool(view(plan.pool.value));
+  out.setProject(view(plan.project));
+  out.setTaskClass(static_cast<schema::TaskClass>(plan.task_class));
+  put(out.initExclude(count(plan.exclude)), plan.exclude);
+  out.setWorkdir(view(plan.workdir));
+  put(out.initEnv(count(plan.env)), plan.env);
+  put(out.initInheritedEnv(count(plan.inherited_env)), plan.inherited_env);
+  out.setGrace(plan.grace.count());
+}
+
+TaskPlan get(schema::Plan::Reader in) {
+  const auto role = [](schema::Role::Reader each) {
+    return Role{.name = get(each.getName()),
+                .replicas = each.getReplicas(),
+                .resources = get(each.getResources()),
+                .gpu_models = get(each.getGpuModels()),
+                .command = {.script = get(each.getScript()), .argv = get(each.getArgv())}};
+  };
+  return {.type = from_wire<WorkloadType>(in.getType()),
+          .roles = get_each(in.getRoles(), role),
+          .pool = {get(in.getPool())},
+          .project = get(in.getProject()),
+          .task_class = from_wire<TaskClass>(in.getTaskClass()),
+          .exclude = get_nodes(in.getExclude()),
+          .workdir = get(in.getWorkdir()),
+          .env = get(in.getEnv()),
+          .inherited_env = get(in.getInheritedEnv()),
+          .grace = Duration{in.getGrace()}};
+}
+
+void put(schema::RunKey::Builder out, const RunKey& key) {
+  out.setTask(key.task.value);
+  out.setAttempt(key.attempt.value);
+  out.setReplica(key.replica.value);
+  out.setRun(key.run.value);
+}
+
+RunKey get(schema::RunKey::Reader in) {
+  return {.task = {in.getTask()}, .attempt = {in.getAttempt()}, .replica = {in.getReplica()}, .run = {in.getRun()}};
+}
+
+void put(schema::GpuUse::Builder out, const GpuUse& use) {
+  put(out.initGpus(count(use.gpus)), use.gpus);
+  out.setMilliShare(use.share.value);
+}
+
+GpuUse get(schema::GpuUse::Reader in) { return {.gpus = get(in.getGpus()), .share = {in.getMilliShare()}}; }
+
+void put(schema::Started::Builder out, const Started& started) {
+  out.setPid(started.pid.value);
+  out.setTime(micros(started.time));
+}
+
+Started get(schema::Started::Reader in) { return {.pid = {in.getPid()}, .time = time_at(in.getTime())}; }
+
+void put(schema::Exit::Builder out, const Exit& exit) {
+  out.setKind(static_cast<schema::ExitKind>(exit.kind));
+  out.setNumber(exit.number);
+  out.setTime(micros(exit.time));
+  out.setStopped(exit.stopped);
+  out.setMessage(bytes(exit.message));
+}
+
+Exit get(schema::Exit::Reader in) {
+  return {.kind = from_wire<ExitKind>(in.getKind()),
+          .number = in.getNumber(),
+          .time = time_at(in.getTime()),
+          .stopped = in.getStopped(),
+          .message = get(in.getMessage())};
+}
+
+void put(schema::RunStatus::Builder out, const RunStatus& status) {
+  if (status.started) put(out.initStarted(), *status.started);
+  if (status.exit) put(out.initExit(), *status.exit);
+}
+
+RunStatus get(schema::RunStatus::Reader in) {
+  RunStatus status;
+  if (in.hasStarted()) status.started = get(in.getStarted());
+  if (in.hasExit()) status.exit = get(in.getExit());
+  return status;
+}
+
+void put(schema::Capacity::Builder out, const Capacity& capacity) {
+  put_each(out.initGpus(count(capacity.gpus)), capacity.gpus, [](schema::Gpu::Builder each, const Gpu& gpu) {
+    each.setId(gpu.id.value);
+    each.setSimulated(gpu.simulated);
+  });
+  out.setGpuModel(view(capacity.gpu_model));
+  out.setMilliCpus(capacity.cpus.value);
+  out.setMemory(capacity.memory.value);
+}
+
+Capacity get(schema::Capacity::Reader in) {
+  const auto gpu = [](schema::Gpu::Reader each) { return Gpu{.id = {each.getId()}, .simulated = each.getSimulated()}; };
+  return {.gpus = get_each(in.getGpus(), gpu),
+          .gpu_model = get(in.getGpuModel()),
+          .cpus = {in.getMilliCpus()},
+          .memory = {in.getMemory()}};
+}
+
+}  // namespace mapping
+
+TROUPE_CODEC(TaskPlan, Plan)
+TROUPE_CODEC(Exit, Exit)
+
+}  // namespace troupe

@@ -1,0 +1,113 @@
+#include <algorithm>
+
+#include "runtime/codec/mapping.hpp"
+#include "schemas/node.capnp.h"
+
+namespace troupe {
+namespace mapping {
+
+static void put(schema::Stamp::Builder out, const Stamp& stamp) {
+  out.setEpoch(stamp.epoch.value);
+  out.setIncarnation(stamp.incarnation.value);
+  out.setVersion(stamp.version);
+}
+
+static Stamp get(schema::Stamp::Reader in) {
+  return {.epoch = {in.getEpoch()}, .incarnation = {in.getIncarnation()}, .version = in.getVersion()};
+}
+
+static void put(schema::Header::Builder out, const Header& header) {
+  put(out.initStamp(), header.stamp);
+  put(out.initSeen(), header.seen);
+  out.setWantsAnswer(header.wants_answer);
+}
+
+static Header get(schema::Header::Reader in) {
+  return {.stamp = get(in.getStamp()), .seen = get(in.getSeen()), .wants_answer = in.getWantsAnswer()};
+}
+
+static void put(schema::Gang::Builder out, const Gang& gang) {
+  put(out.initPlan(), gang.plan);
+  put_each(out.initPeers(count(gang.peers)), gang.peers, [](schema::Peer::Builder each, const Peer& peer) {
+    each.setAddress(view(peer.address));
+    each.setGpus(peer.gpus);
+  });
+}
+
+static Gang get(schema::Gang::Reader in) {
+  const auto peer = [](schema::Peer::Reader each) { return Peer{.address = get(each.getAddress()), .gpus = each.getGpus()}; };
+  return {.plan = get(in.getPlan()), .peers = get_each(in.getPeers(), peer)};
+}
+
+static void put(schema::Assignment::Builder out, const Assignment& assignment) {
+  out.setGoal(static_cast<schema::Goal>(assignment.goal));
+  out.setPort(assignment.port.value_or(Port{}).value);
+  if (assignment.gang) put(out.initGang(), *assignment.gang);
+  put_each(out.initReplicas(count(assignment.replicas)), assignment.replicas,
+           [](schema::DesiredReplica::Builder each, const DesiredReplica& replica) {
+             put(each.initKey(), replica.key);
+             put(each.initGpus(), replica.gpus);
+             each.setStarted(replica.started);
+           });
+}
+
+static Assignment get(schema::Assignment::Reader in) {
+  const auto replica = [](schema::DesiredReplica::Reader each) {
+    return DesiredReplica{.key = get(each.getKey()), .gpus = get(each.getGpus()), .started = each.getStarted()};
+  };
+  Assignment assignment{.goal = from_wire<Goal>(in.getGoal()),
+                        .port = if_set(Port{in.getPort()}),
+                        .gang = in.hasGang() ? std::make_shared<const Gang>(get(in.getGang())) : nullptr,
+                        .replicas = get_each(in.getReplicas(), replica)};
+  const auto described = [&](const DesiredReplica& each) {
+    return each.started || (assignment.gang && each.key.replica.value < assignment.gang->peers.size());
+  };
+  if (assignment.goal != Goal::Stop && !std::ranges::all_of(assignment.replicas, described)) {
+    throw Failure(Fault::Invalid, "it asks for a replica that its gang does not have");
+  }
+  return assignment;
+}
+
+static void put(schema::Desired::Builder out, const Desired& desired) {
+  put(out.initHeader(), desired.header);
+  put_each(out.initAssignments(count(desired.assignments)), desired.assignments,
+           [](schema::Assignment::Builder each, const Assignment& assignment) { put(each, assignment); });
+}
+
+static Desired get(schema::Desired::Reader in) {
+  return {.header = get(in.getHeader()),
+          .assignments = get_each(in.getAssignments(), [](schema::Assignment::Reader each) { return get(each); })};
+}
+
+static void put(schema::Report::Builder out, const Report& report) {
+  put(out.initHeader(), report.header);
+  put(out.initCapacity(), report.capacity);
+  put_each(out.initReplicas(count(report.replicas)), report.replicas,
+           [](schema::Observation::Builder each, const Observation& observation) {
+             put(each.initKey(), observation.key);
+             each.setPrepared(observation.prepared);
+             each.setActivity(view(observation.activity));
+             each.setPort(observation.port.value_or(Port{}).value);
+             put(each.initProcess(), observation.process);
+           });
+}
+
+static Report get(schema::Report::Reader in) {
+  const auto observation = [](schema::Observation::Reader each) {
+    return Observation{.key = get(each.getKey()),
+                       .prepared = each.getPrepared(),
+                       .activity = get(each.getActivity()),
+                       .port = if_set(Port{each.getPort()}),
+                       .process = get(each.getProcess())};
+  };
+  return {.header = get(in.getHeader()),
+          .capacity = get(in.getCapacity()),
+          .replicas = get_each(in.getReplicas(), observation)};
+}
+
+}  // namespace mapping
+
+TROUPE_CODEC(Desired, Desired)
+TROUPE_CODEC(Report, Report)
+
+}  // namespace troupe

@@ -1,0 +1,194 @@
+#include "runtime/codec/mapping.hpp"
+#include "schemas/records.capnp.h"
+
+namespace troupe {
+namespace mapping {
+namespace {
+
+std::int32_t or_negative(const std::optional<ReplicaIndex>& index) {
+  return index ? static_cast<std::int32_t>(index->value) : -1;
+}
+
+std::optional<ReplicaIndex> index_if_set(std::int32_t index) {
+  if (index < 0) return std::nullopt;
+  return ReplicaIndex{static_cast<std::uint32_t>(index)};
+}
+
+}  // namespace
+
+static void put(schema::Cause::Builder out, const Cause& cause) {
+  out.setReason(static_cast<schema::Reason>(cause.reason));
+  out.setMessage(view(cause.message));
+  out.setReplica(or_negative(cause.replica));
+  if (cause.node) out.setNode(view(cause.node->value));
+  out.setExitCode(cause.exit_code.value_or(-1));
+}
+
+static Cause get(schema::Cause::Reader in) {
+  return {.reason = from_wire<Reason>(in.getReason()),
+          .message = get(in.getMessage()),
+          .replica = index_if_set(in.getReplica()),
+          .node = if_set(NodeName{get(in.getNode())}),
+          .exit_code = in.getExitCode() < 0 ? std::nullopt : std::optional(in.getExitCode())};
+}
+
+static void put(schema::TaskState::Builder out, const TaskState& state) {
+  out.setId(state.id.value);
+  out.setOwner(view(state.owner.value));
+  out.setOrigin(static_cast<schema::Origin>(state.origin));
+  out.setKey(view(state.key));
+  out.setPlan(bytes(state.plan.value));
+  out.setName(view(state.settings.name));
+  out.setPriority(static_cast<schema::Priority>(state.settings.priority));
+  out.setTimeLimit(state.settings.time_limit.value_or(Duration{}).count());
+  put(out.initLabels(count(state.settings.labels)), state.settings.labels);
+  out.setVisibility(static_cast<schema::Visibility>(state.settings.visibility));
+  out.setStatus(static_cast<schema::Status>(state.status));
+  out.setSubstatus(static_cast<schema::Substatus>(state.substatus));
+  out.setReached(static_cast<std::uint32_t>(state.reached.to_ulong()));
+  put(out.initCause(), state.cause);
+  out.setAttempt(state.attempt.value);
+  out.setEventCount(state.event_count);
+  out.setCreatedAt(micros(state.created_at));
+  out.setUpdatedAt(micros(state.updated_at));
+  out.setStartedAt(micros(state.started_at));
+  out.setFinishedAt(micros(state.finished_at));
+}
+
+static TaskState get(schema::TaskState::Reader in) {
+  return {.id = {in.getId()},
+          .owner = {get(in.getOwner())},
+          .origin = from_wire<Origin>(in.getOrigin()),
+          .key = get(in.getKey()),
+          .plan = {get(in.getPlan())},
+          .settings = {.name = get(in.getName()),
+                       .priority = from_wire<Priority>(in.getPriority()),
+                       .time_limit = if_set(Duration{in.getTimeLimit()}),
+                       .labels = get(in.getLabels()),
+                       .visibility = from_wire<Visibility>(in.getVisibility())},
+          .status = from_wire<Status>(in.getStatus()),
+          .substatus = from_wire<Substatus>(in.getSubstatus()),
+          .reached = in.getReached(),
+          .cause = get(in.getCause()),
+          .attempt = {in.getAttempt()},
+          .event_count = in.getEventCount(),
+          .created_at = time_at(in.getCreatedAt()),
+          .updated_at = time_at(in.getUpdatedAt()),
+          .started_at = if_set(time_at(in.getStartedAt())),
+          .finished_at = if_set(time_at(in.getFinishedAt()))};
+}
+
+static void put(schema::Attempt::Builder out, const Attempt& attempt) {
+  out.setNumber(attempt.number.value);
+  out.setKind(static_cast<schema::AttemptKind>(attempt.kind));
+  out.setPool(view(attempt.pool.value));
+  put(out.initNodes(count(attempt.nodes)), attempt.nodes);
+  out.setPort(attempt.port.value_or(Port{}).value);
+  out.setPlacedAt(micros(attempt.placed_at));
+  out.setReleasedAt(micros(attempt.released_at));
+  out.setStartedAt(micros(attempt.started_at));
+  out.setEndingAt(micros(attempt.ending_at));
+  out.setFinishedAt(micros(attempt.finished_at));
+  put(out.initCause(), attempt.cause);
+}
+
+static Attempt get(schema::Attempt::Reader in) {
+  return {.number = {in.getNumber()},
+          .kind = from_wire<AttemptKind>(in.getKind()),
+          .pool = {get(in.getPool())},
+          .nodes = get_nodes(in.getNodes()),
+          .port = if_set(Port{in.getPort()}),
+          .placed_at = time_at(in.getPlacedAt()),
+          .released_at = if_set(time_at(in.getReleasedAt())),
+          .started_at = if_set(time_at(in.getStartedAt())),
+          .ending_at = if_set(time_at(in.getEndingAt())),
+          .finished_at = if_set(time_at(in.getFinishedAt())),
+          .cause = get(in.getCause())};
+}
+
+static void put(schema::Replica::Builder out, const Replica& replica) {
+  out.setIndex(replica.index.value);
+  out.setRun(replica.run.value);
+  out.setNode(view(replica.slot.node.value));
+  out.setAddress(view(replica.slot.address));
+  put(out.initGpus(count(replica.slot.gpus)), replica.slot.gpus);
+  put(out.initResources(), replica.slot.resources);
+  out.setPrepared(replica.prepared);
+  out.setActivity(view(replica.activity));
+  put(out.initProcess(), replica.process);
+}
+
+static Replica get(schema::Replica::Reader in) {
+  return {.index = {in.getIndex()},
+          .run = {in.getRun()},
+          .slot = {.node = {get(in.getNode())},
+                   .address = get(in.getAddress()),
+                   .gpus = get(in.getGpus()),
+                   .resources = get(in.getResources())},
+          .prepared = in.getPrepared(),
+          .activity = get(in.getActivity()),
+          .process = get(in.getProcess())};
+}
+
+static void put(schema::Event::Builder out, const Event& event) {
+  out.setTime(micros(event.time));
+  out.setReason(view(event.reason));
+  out.setMessage(view(event.message));
+  out.setReplica(or_negative(event.replica));
+  if (event.node) out.setNode(view(event.node->value));
+  out.setAttempt(event.attempt.value_or(AttemptNumber{}).value);
+}
+
+static Event get(schema::Event::Reader in) {
+  return {.time = time_at(in.getTime()),
+          .reason = get(in.getReason()),
+          .message = get(in.getMessage()),
+          .replica = index_if_set(in.getReplica()),
+          .node = if_set(NodeName{get(in.getNode())}),
+          .attempt = if_set(AttemptNumber{in.getAttempt()})};
+}
+
+static void put(schema::Node::Builder out, const Node& node) {
+  out.setName(view(node.name.value));
+  out.setPool(view(node.pool.value));
+  out.setAddress(view(node.address));
+  out.setNetworkGroup(view(node.network_group));
+  out.setStatus(static_cast<schema::NodeStatus>(node.status));
+  put(out.initCapacity(), node.capacity);
+}
+
+static Node get(schema::Node::Reader in) {
+  return {.name = {get(in.getName())},
+          .pool = {get(in.getPool())},
+          .address = get(in.getAddress()),
+          .network_group = get(in.getNetworkGroup()),
+          .status = from_wire<NodeStatus>(in.getStatus()),
+          .capacity = get(in.getCapacity())};
+}
+
+static void put(schema::ClusterConfig::Builder out, const ClusterConfig& config) {
+  out.setName(view(config.name));
+  out.setStartTimeout(config.start_timeout.count());
+  put_each(out.initPools(count(config.pools)), config.pools,
+           [](schema::Pool::Builder each, const Pool& pool) { each.setName(view(pool.name.value)); });
+  put_each(out.initNodes(count(config.nodes)), config.nodes,
+           [](schema::Node::Builder each, const Node& node) { put(each, node); });
+}
+
+static ClusterConfig get(schema::ClusterConfig::Reader in) {
+  return {.name = get(in.getName()),
+          .start_timeout = Duration{in.getStartTimeout()},
+          .pools = get_each(in.getPools(), [](schema::Pool::Reader each) { return Pool{.name = {get(each.getName())}}; }),
+          .nodes = get_each(in.getNodes(), [](schema::Node::Reader each) { return get(each); })};
+}
+
+}  // namespace mapping
+
+TROUPE_CODEC(TaskState, TaskState)
+TROUPE_CODEC(Attempt, Attempt)
+TROUPE_CODEC(Replica, Replica)
+TROUPE_CODEC(Event, Event)
+TROUPE_CODEC(Node, Node)
+TROUPE_CODEC(ClusterConfig, ClusterConfig)
+
+}  // namespace troupe

@@ -1,0 +1,123 @@
+#include "runtime/formats/task_file.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "runtime/base/format.hpp"
+#include "runtime/base/unicode.hpp"
+
+namespace troupe {
+namespace {
+
+[[noreturn]] void refuse_at(const Value& document, std::string_view key, std::string_view problem) {
+  const Place root{.value = document};
+  const Value* item = document.find(key);
+  (item != nullptr ? root.child(*item) : root).refuse(problem);
+}
+
+// The script that the command runs, or else its program.
+std::string default_name(const Command& command) {
+  std::string line = command.script;
+  std::ranges::replace_if(line, [](char letter) { return letter == '\n' || letter == '\t' || letter == ';'; }, ' ');
+  const Strings words = command.argv.empty() ? split(trim(line), ' ') : command.argv;
+  const auto is_script = [](const std::string& word) { return word.ends_with(".py") || word.ends_with(".sh"); };
+  auto word = std::ranges::find_if(words, is_script);
+  if (word == words.end()) word = words.begin();
+  const std::string name = word->substr(word->rfind('/') + 1);
+  return check_identifier(name) && !parse_integer(name) ? name : "task";
+}
+
+std::string resolve_workdir(const std::string& written, const SubmitContext& context) {
+  using Path = std::filesystem::path;
+  const bool in_home = written == "~" || written.starts_with("~/");
+  Path path = in_home ? Path(context.home + written.substr(1)) : Path(context.folder) / written;
+  // `..` stays: after a symbolic link, only the file system knows where it leads.
+  while (path.has_relative_path() && (path.filename().empty() || path.filename() == ".")) path = path.parent_path();
+  return path;
+}
+
+Role resolve_role(const std::string& name, const RoleRequest& role, const TaskRequest& task, const Value& document) {
+  const ResourceRequest& own = role.resources;
+  const ResourceRequest& shared = task.resources;
+  if (!role.command && !task.command && !task.image) {
+    refuse_at(document, "roles",
+              task.roles.empty() ? "there is no command; add `command:` to the file, or give one after --"
+                                 : text("role {} has no command; give it one, or give the task one", name));
+  }
+  return {.name = name,
+          .replicas = role.replicas,
+          .resources = {.gpus = own.gpus.value_or(shared.gpus.value_or(Gpus{})),
+                        .cpus = own.cpus.value_or(shared.cpus.value_or(one_cpu)),
+                        .memory = own.memory.value_or(shared.memory.value_or(Bytes{}))},
+          .gpu_models = (own.gpu_model.each.empty() ? shared : own).gpu_model.each,
+          .command = role.command.value_or(task.command.value_or(Command{}))};
+}
+
+std::vector<Role> resolve_roles(const TaskRequest& request, const Value& document) {
+  if (request.roles.empty()) return {resolve_role("worker", {.replicas = request.replicas.value_or(1)}, request, document)};
+  if (request.replicas) refuse_at(document, "replicas", "a task with roles has no replicas of its own; set them in each role");
+  std::vector<Role> roles;
+  for (const auto& [name, role] : request.roles) roles.push_back(resolve_role(name, role, request, document));
+  // Rank 0 hosts the rendezvous, whatever the order of the keys.
+  std::ranges::stable_partition(roles, [](const Role& role) { return lower(role.name) == "master" || lower(role.name) == "chief"; });
+  return roles;
+}
+
+void check_labels(const StringMap& labels, const Value& document) {
+  for (const auto& [key, value] : labels) {
+    if (key.size() > 253 || value.size() > 1024) {
+      refuse_at(document, "labels", text("label {} is over the limit of 253 bytes for a key and 1024 for a value", in_quotes(key)));
+    }
+  }
+}
+
+TaskFile read(const Value& document, const SubmitContext& context) {
+  if (document.kind != Value::Kind::Map) {
+    document.position.refuse("this is not a task file, which is a YAML or JSON mapping such as `command: python train.py`; "
+                             "to run a script, put it after --");
+  }
+  TaskFile file;
+  TaskRequest& request = file.request = from_value<TaskRequest>(document, &file.unsupported);
+  if (request.type != WorkloadType::Command && request.type != WorkloadType::Pytorch) {
+    file.unsupported.push_back(text("{} {}", Place{.value = document}.child(*document.find("type")).describe(), request.type));
+  }
+  check_labels(request.labels, document);
+  if (!request.inherit_env) request.inherited_env.clear();
+
+  TaskPlan& plan = file.resolved.plan;
+  plan = {.type = request.type,
+          .roles = resolve_roles(request, document),
+          .pool = request.pool.value_or(PoolName{}),
+          .project = request.project.value_or(""),
+          .task_class = request.task_class,
+          .workdir = resolve_workdir(request.workdir.value_or("."), context),
+          .env = request.env,
+          .inherited_env = request.inherited_env,
+          .grace = request.grace};
+  for (const auto& node : request.exclude.each) plan.exclude.push_back({node});
+  if (plan.replica_count() > most_replicas) {
+    refuse_at(document, "roles", text("{} replicas in all are over the limit of {}", plan.replica_count(), most_replicas));
+  }
+  if (!is_utf8(plan.workdir)) refuse_at(document, "workdir", "the working folder's path is not valid UTF-8; choose another with --workdir");
+  file.resolved.settings = {.name = request.name.value_or(default_name(plan.roles.front().command)),
+                            .priority = request.priority,
+                            .time_limit = request.time_limit,
+                            .labels = request.labels,
+                            .visibility = request.visibility};
+  request.name = file.resolved.settings.name;
+  request.workdir = plan.workdir;
+  return file;
+}
+
+}  // namespace
+
+Result<TaskFile> read_task(const Value& document, const SubmitContext& context) {
+  return guarded([&] { return read(document, context); });
+}
+
+Result<> require_supported(const TaskFile& file) {
+  if (file.unsupported.empty()) return {};
+  return failure(Fault::Conflict, file.unsupported.front() + " is not supported by this version; remove it");
+}
+
+}  // namespace troupe

@@ -1,0 +1,134 @@
+#include "runtime/formats/task_request.hpp"
+
+namespace troupe {
+
+const Fields& table(const ResourceRequest* /*type*/) {
+  using T = ResourceRequest;
+  static const auto fields =
+      Table<T>("ResourceRequest", Side::Input)
+          .field<&T::gpus>("gpus", "Whole GPUs, or a fraction below 1 of a shared one. None by default.")
+          .field<&T::cpus>("cpus", "A share, not a cap: 2, 0.5 or 500m. 1 by default.", {.least = 1})
+          .field<&T::memory>("memory", "Set aside on the node: 512Mi, 16Gi or 16G. None by default.", {.least = 1})
+          .field<&T::storage>("storage", "Ephemeral storage.", {.least = 1, .inactive = true})
+          .field<&T::gpu_model>("gpu_model", "The GPU models that it may use.", {.most = 64, .check = check_filled});
+  return fields;
+}
+
+const Fields& table(const RoleRequest* /*type*/) {
+  using T = RoleRequest;
+  static const auto fields =
+      Table<T>("RoleRequest", Side::Input)
+          .field<&T::replicas>("replicas", "How many replicas have this role.", {.least = 1, .most = most_replicas})
+          .field<&T::resources>("resources", "For each replica; what is left out comes from the task's.")
+          .field<&T::command>("command", "In place of the task's.");
+  return fields;
+}
+
+const Fields& table(const MountRequest* /*type*/) {
+  using T = MountRequest;
+  static const auto fields = Table<T>("MountRequest", Side::Input)
+                                 .field<&T::volume>("volume", "A volume's name.")
+                                 .field<&T::dataset>("dataset", "NAME or NAME:VERSION.")
+                                 .field<&T::model>("model", "NAME or NAME:VERSION.")
+                                 .field<&T::subpath>("subpath", "A folder within it.")
+                                 .field<&T::path>("path", "Where the replica sees it.", {.required = true})
+                                 .field<&T::access>("access", "Read, or read and write.");
+  return fields;
+}
+
+const Fields& table(const HealthCheckRequest* /*type*/) {
+  using T = HealthCheckRequest;
+  static const auto fields = Table<T>("HealthCheckRequest", Side::Input)
+                                 .field<&T::port>("port", "The name of one of the task's ports.")
+                                 .field<&T::path>("path", "The HTTP path to ask for.")
+                                 .field<&T::command>("command", "In place of an HTTP request.")
+                                 .field<&T::timeout>("timeout", "How long it may take to pass.", {.least = 1});
+  return fields;
+}
+
+const Fields& table(const DependencyRequest* /*type*/) {
+  using T = DependencyRequest;
+  static const auto fields = Table<T>("DependencyRequest", Side::Input)
+                                 .field<&T::task>("task", "The task to wait for.", {.required = true})
+                                 .field<&T::on>("on", "How it must end.");
+  return fields;
+}
+
+const Fields& table(const FailFastRequest* /*type*/) {
+  using T = FailFastRequest;
+  static const auto fields = Table<T>("FailFastRequest", Side::Input)
+                                 .field<&T::exit_codes>("exit_codes", "Exit codes that are not retried.", {.most = 256})
+                                 .field<&T::patterns>("patterns", "Log lines that are not retried.", {.most = 256});
+  return fields;
+}
+
+const Fields& table(const RecoveryRequest* /*type*/) {
+  using T = RecoveryRequest;
+  static const auto fields =
+      Table<T>("RecoveryRequest", Side::Input)
+          .field<&T::restarts>("restarts", "In place, on the same nodes.", {.most = 10000})
+          .field<&T::resubmits>("resubmits", "Placed again, away from suspect nodes.", {.most = 10000})
+          .field<&T::hang_timeout>("hang_timeout", "How long it may make no progress.")
+          .field<&T::fail_fast>("fail_fast", "Failures that end the task at once.");
+  return fields;
+}
+
+void Form<FaultTolerance>::read(Self& out, const Place& place, const Rule& rule) {
+  if (!place.value.is_scalar()) {
+    Form<RecoveryRequest>::read(out.settings.emplace(), place, rule);
+    return;
+  }
+  bool on = false;
+  Form<bool>::read(on, place, rule);
+  if (on) out.settings.emplace();
+}
+
+Value Form<FaultTolerance>::write(const Self& value, Side /*side*/) { return to_value(value.settings); }
+
+Value Form<FaultTolerance>::schema(const Rule& /*rule*/, Side /*side*/, Schemas& schemas) {
+  return any_of(typed("boolean"), schema_of<RecoveryRequest>(schemas));
+}
+
+const Fields& table(const TaskRequest* /*type*/) {
+  using T = TaskRequest;
+  constexpr Rule inactive{.inactive = true};
+  static const auto fields =
+      Table<T>("TaskRequest", Side::Input)
+          .field<&T::name>("name", "By default, that of the program.", {.most = 253, .check = check_filled})
+          .field<&T::type>("type", "The workload type; command and pytorch are supported.")
+          .field<&T::command>("command", "A string goes to bash; a list is a program and its arguments.")
+          .field<&T::replicas>("replicas", "The size of the gang; 1 by default.", {.least = 1, .most = most_replicas})
+          .field<&T::roles>("roles", "In place of replicas: groups with their own size and command.", {.most = 64, .check = check_identifier})
+          .field<&T::resources>("resources", "For each replica.")
+          .field<&T::pool>("pool", "By default the pool named default, or else the first.", {.check = check_identifier})
+          .field<&T::project>("project", "The project that it belongs to.", {.check = check_identifier})
+          .field<&T::priority>("priority", "Higher priorities are placed first.")
+          .field<&T::task_class>("class", "Recorded; nothing is preempted yet.")
+          .field<&T::time_limit>("time_limit", "How long it may run: 90s, 1h30m, 2d or 12:00:00.", {.least = 1})
+          .field<&T::grace>("grace", "From SIGTERM to SIGKILL.")
+          .field<&T::exclude>("exclude", "Nodes that it must not use.", {.most = 4096, .check = check_identifier})
+          .field<&T::workdir>("workdir", "Where it runs; through the API, the owner's home by default.", {.most = 4096, .check = check_filled})
+          .field<&T::env>("env", "Variables for every replica.", {.check = check_variable})
+          .field<&T::inherit_env>("inherit_env", "Whether replicas get the submitter's environment.")
+          .field<&T::inherited_env>("inherited_env", "That environment, as the client sends it. It is never shown.", {.check = check_variable})
+          .field<&T::labels>("labels", "For finding tasks.", {.most = 64, .check = check_variable})
+          .field<&T::visibility>("visibility", "Recorded; only the owner and administrators see a task.")
+          .field<&T::spec>("spec", "In place of resources: sizes that the pool offers.", inactive)
+          .field<&T::fallback_pools>("fallback_pools", "Where it may run while its pool is full.", inactive)
+          .field<&T::network_group>("network_group", "prefer, require or a group's name.", inactive)
+          .field<&T::image>("image", "An OCI image.", inactive)
+          .field<&T::upload>("upload", "A folder to send along.", inactive)
+          .field<&T::secrets>("secrets", "Names of secrets to give it.", inactive)
+          .field<&T::mounts>("mounts", "Volumes, datasets and models.", inactive)
+          .field<&T::output>("output", "The folder of its checkpoints.", inactive)
+          .field<&T::progress_pattern>("progress_pattern", "How to read steps and loss from its log.", inactive)
+          .field<&T::ports>("ports", "Named ports; 0 picks a free one.", inactive)
+          .field<&T::health_check>("health_check", "When a service is ready.", inactive)
+          .field<&T::debug_hold>("debug_hold", "How long a Ray cluster is kept.", inactive)
+          .field<&T::array>("array", "Members and how many run at once, as in 0-99%8.", inactive)
+          .field<&T::after>("after", "Tasks that must end first.", inactive)
+          .field<&T::fault_tolerance>("fault_tolerance", "Automatic recovery.", inactive);
+  return fields;
+}
+
+}  // namespace troupe

@@ -1,0 +1,117 @@
+#pragma once
+
+#include "runtime/formats/forms.hpp"
+#include "runtime/model/plan.hpp"
+
+// A task as it is written. docs/task-file.md is the manual.
+namespace troupe {
+
+inline constexpr std::uint32_t most_replicas = 4096;
+
+struct ResourceRequest {
+  std::optional<Gpus> gpus;
+  std::optional<Cpus> cpus;
+  std::optional<Bytes> memory;
+  std::optional<Bytes> storage;
+  Choices gpu_model;
+};
+
+struct RoleRequest {
+  std::uint32_t replicas = 1;
+  ResourceRequest resources;
+  std::optional<Command> command;
+};
+
+enum class Access : std::uint8_t { Read, Write };
+constexpr auto names(Access /*tag*/) { return name_list("r", "rw"); }
+
+struct MountRequest {
+  std::optional<std::string> volume;
+  std::optional<std::string> dataset;
+  std::optional<std::string> model;
+  std::optional<std::string> subpath;
+  std::string path;
+  std::optional<Access> access;
+};
+
+struct HealthCheckRequest {
+  std::optional<std::string> port;
+  std::optional<std::string> path;
+  std::optional<Command> command;
+  std::optional<Duration> timeout;
+};
+
+enum class Outcome : std::uint8_t { Success, Failure, Any };
+constexpr auto names(Outcome /*tag*/) { return name_list("success", "failure", "any"); }
+
+struct DependencyRequest {
+  std::string task;
+  Outcome on = Outcome::Success;
+};
+
+struct FailFastRequest {
+  std::vector<std::uint8_t> exit_codes;
+  Strings patterns;
+};
+
+struct RecoveryRequest {
+  std::uint32_t restarts = 3;
+  std::uint32_t resubmits = 2;
+  Duration hang_timeout = 30min;
+  FailFastRequest fail_fast;
+};
+
+// Written as `true`, `false` or a mapping.
+struct FaultTolerance {
+  std::optional<RecoveryRequest> settings;
+};
+TROUPE_FORM(FaultTolerance);
+
+struct TaskRequest {
+  std::optional<std::string> name;
+  WorkloadType type = WorkloadType::Command;
+  std::optional<Command> command;
+  std::optional<std::uint32_t> replicas;
+  Named<RoleRequest> roles;
+  ResourceRequest resources;
+  std::optional<PoolName> pool;
+  std::optional<std::string> project;
+  Priority priority = Priority::Medium;
+  TaskClass task_class = TaskClass::Standard;
+  std::optional<Duration> time_limit;
+  Duration grace = 30s;
+  Choices exclude;
+  std::optional<std::string> workdir;
+  StringMap env;
+  bool inherit_env = true;
+  StringMap inherited_env;
+  StringMap labels;
+  Visibility visibility = Visibility::Private;
+
+  Choices spec;
+  Choices fallback_pools;
+  std::optional<std::string> network_group;
+  std::optional<std::string> image;
+  std::optional<std::string> upload;
+  Choices secrets;
+  std::vector<MountRequest> mounts;
+  std::optional<std::string> output;
+  std::optional<std::string> progress_pattern;
+  std::map<std::string, std::uint16_t> ports;
+  std::optional<HealthCheckRequest> health_check;
+  std::optional<Duration> debug_hold;
+  std::optional<std::string> array;
+  std::vector<DependencyRequest> after;
+  FaultTolerance fault_tolerance;
+};
+
+const Fields& table(const ResourceRequest* type);
+const Fields& table(const RoleRequest* type);
+const Fields& table(const MountRequest* type);
+const Fields& table(const HealthCheckRequest* type);
+const Fields& table(const DependencyRequest* type);
+const Fields& table(const FailFastRequest* type);
+const Fields& table(const RecoveryRequest* type);
+const Fields& table(const TaskRequest* type);
+
+}  // namespace troupe

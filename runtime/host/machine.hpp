@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime/model/node.hpp"
+#include "runtime/posix/files.hpp"
+
+namespace troupe {
+
+// This machine's CPUs, memory and NVIDIA cards. `root` is where /proc and /dev are found.
+Capacity detect_machine(const Path& root = "/");
+
+}  // namespace troupe

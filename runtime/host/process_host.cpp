@@ -1,0 +1,95 @@
+#include "runtime/host/process_host.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "runtime/base/format.hpp"
+
+namespace troupe {
+namespace {
+
+// From the name of its folder.
+std::optional<RunKey> parse_key(const std::string& name) {
+  std::vector<std::uint64_t> numbers;
+  for (const auto& part : split(name, '.')) {
+    const auto number = parse_integer(part);
+    if (!number) return std::nullopt;
+    numbers.push_back(static_cast<std::uint64_t>(*number));
+  }
+  if (numbers.size() != 4) return std::nullopt;
+  const auto small = [&](std::size_t index) { return static_cast<std::uint32_t>(numbers[index]); };
+  return RunKey{.task = {numbers[0]}, .attempt = {small(1)}, .replica = {small(2)}, .run = {small(3)}};
+}
+
+std::vector<FoundRun> find_runs(const Path& folder) {
+  must(make_folder(folder));
+  std::vector<FoundRun> runs;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    const auto key = parse_key(entry.path().filename());
+    if (!key) continue;
+    const auto record = must(RunFolder(entry.path()).read());
+    runs.push_back({.key = *key, .gpus = record && record->marker && !record->exit ? record->marker->gpus : GpuUse{}});
+  }
+  std::ranges::sort(runs, {}, &FoundRun::key);
+  return runs;
+}
+
+Result<Prepared> check_workdir(const std::string& workdir) {
+  if (access((workdir + "/.").c_str(), X_OK) != 0) return system_failure("working folder " + workdir);
+  return Prepared{};
+}
+
+Result<Prepared> make_folders(const RunFolder& folder, const std::string& hostfile) {
+  return make_folder(folder.scratch())
+      .and_then([&] { return write_file(folder.hostfile(), hostfile); })
+      .map([&] { return Prepared{.scratch = folder.scratch(), .hostfile = folder.hostfile()}; });
+}
+
+}  // namespace
+
+RunFolder ProcessHost::folder_of(const RunKey& key) const {
+  return RunFolder(folder_ / text("{}.{}.{}.{}", key.task, key.attempt, key.replica, key.run));
+}
+
+ProcessRun& ProcessHost::run_of(const RunKey& key) {
+  return runs_.try_emplace(key, folder_of(key), threads_.control).first->second;
+}
+
+void ProcessHost::list(Reply<std::vector<FoundRun>> found) {
+  threads_.control.post([this, found = std::move(found)] { found(guarded([&] { return find_runs(folder_); })); });
+}
+
+void ProcessHost::attach(const RunKey& run, std::function<void(RunStatus)> observe) {
+  threads_.control.post([this, run, observe = std::move(observe)] { run_of(run).attach(observe); });
+}
+
+void ProcessHost::prepare(const PreparationStep& step, Reply<Prepared> done) {
+  using Kind = PreparationStep::Kind;
+  if (step.kind == Kind::ClaimPort) {
+    threads_.control.post([this, step, done = std::move(done)] {
+      done(run_of(step.key).claim(step.port, random_).map([](Port port) { return Prepared{.port = port}; }));
+    });
+    return;
+  }
+  threads_.prepare.post([folder = folder_of(step.key), step, done = std::move(done)] {
+    done(step.kind == Kind::CheckWorkdir ? check_workdir(step.workdir) : make_folders(folder, step.hostfile));
+  });
+}
+
+void ProcessHost::launch(Launch launch) {
+  threads_.control.post([this, launch = std::move(launch)] { run_of(launch.key).launch(launch, log_root_); });
+}
+
+void ProcessHost::stop(const RunKey& run) {
+  threads_.control.post([this, run] { run_of(run).stop(); });
+}
+
+void ProcessHost::discard(const RunKey& run, Reply<> done) {
+  threads_.control.post([this, run, done = std::move(done)] {
+    runs_.erase(run);
+    threads_.cleanup.post([folder = folder_of(run), done] { done(remove_tree(folder.path())); });
+  });
+}
+
+}  // namespace troupe

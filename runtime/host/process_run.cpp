@@ -1,0 +1,146 @@
+#include "runtime/host/process_run.hpp"
+
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+
+#include "runtime/codec/codec.hpp"
+#include "runtime/host/shim_spawn.hpp"
+#include "runtime/posix/processes.hpp"
+#include "runtime/posix/sockets.hpp"
+#include "runtime/posix/system_ports.hpp"
+
+namespace troupe {
+
+ProcessRun::~ProcessRun() {
+  if (connection_) worker_.unwatch(connection_.get());
+}
+
+void ProcessRun::attach(std::function<void(RunStatus)> observe) {
+  const bool first = !observe_;
+  observe_ = std::move(observe);
+  if (status_) {
+    observe_(*status_);
+  } else if (first && !launched_) {
+    find_shim();
+  }
+}
+
+Result<Port> ProcessRun::claim(std::optional<Port> agreed, Random& random) {
+  if (port_ && port_->port == agreed.value_or(port_->port)) return port_->port;
+  auto claimed = claim_port(agreed, random);
+  if (!claimed) return failure(claimed.error());
+  return port_.emplace(std::move(*claimed)).port;
+}
+
+void ProcessRun::launch(const Launch& launch, const Path& log_root) {
+  if (launched_ || connection_ || (status_ && *status_ != RunStatus{})) return;
+  launched_ = true;
+  status_.reset();
+  const Fd hold = port_ ? std::move(port_->hold) : Fd();
+  auto shim = spawn_shim(launch, folder_, log_root, hold);
+  if (!shim) {
+    end(ExitKind::StartFailed, shim.error().message);
+    return;
+  }
+  child_ = shim->pid;
+  follow(std::move(shim->connection));
+}
+
+void ProcessRun::stop() {
+  const std::string packet = encode(ShimCommand::Stop);
+  if (connection_) send(connection_.get(), packet.data(), packet.size(), MSG_NOSIGNAL);
+}
+
+void ProcessRun::find_shim() {
+  if (Fd connection = connect_unix(folder_.control(), SOCK_SEQPACKET | SOCK_NONBLOCK)) {
+    follow(std::move(connection));
+  } else if (errno == ENOENT || errno == ECONNREFUSED) {
+    read_record();
+  } else {
+    // Running out of descriptors, say, tells nothing about the shim.
+    retry(&ProcessRun::find_shim);
+  }
+}
+
+void ProcessRun::follow(Fd connection) {
+  connection_ = std::move(connection);
+  saw_shim_ = true;
+  worker_.watch(connection_.get(), [this] { hear(); });
+}
+
+void ProcessRun::hear() {
+  std::array<char, 8192> packet{};
+  const ssize_t size = recv(connection_.get(), packet.data(), packet.size(), 0);
+  if (size < 0 && (errno == EAGAIN || errno == ECONNRESET)) return;
+  std::optional<RunStatus> notice;
+  if (size > 0) {
+    auto decoded = decode<RunStatus>({packet.data(), static_cast<std::size_t>(size)});
+    if (!decoded) return;
+    notice = std::move(*decoded);
+    report(*notice);
+    if (!notice->exit) return;
+  }
+  worker_.unwatch(connection_.get());
+  connection_ = {};
+  if (child_ != 0) waitpid(std::exchange(child_, 0), nullptr, 0);
+  if (!notice) read_record();
+}
+
+void ProcessRun::read_record() {
+  const auto read = folder_.read();
+  if (!read) {
+    retry(&ProcessRun::read_record);
+    return;
+  }
+  const std::optional<RunRecord>& record = *read;
+  if (!record && launched_) {
+    end(ExitKind::StartFailed, "its shim ended before it ran the program");
+  } else if (!record && !status_) {
+    report({});
+  } else if (!record || !record->marker) {
+    end(ExitKind::Lost, "its shim ended and left no record");
+  } else if (record->exit) {
+    const bool ran = record->exit->kind != ExitKind::StartFailed;
+    report({.started = ran ? std::optional(record->marker->started) : std::nullopt, .exit = record->exit});
+  } else {
+    sweep(*record->marker);
+  }
+}
+
+// The shim died before its processes did. They must be gone before their GPUs count as free.
+void ProcessRun::sweep(const StartMarker& marker) {
+  const bool same_boot = marker.boot_id == boot_id();
+  const std::string sign = "TROUPE_SCRATCH=" + folder_.scratch().string();
+  bool found = false;
+  for (const Process& process : same_boot ? all_processes() : std::vector<Process>{}) {
+    // Long after the shim's death, its session's number may have gone to a stranger.
+    if (!(saw_shim_ && process.session == marker.shim.value) && !has_variable(process.pid, sign)) continue;
+    found = true;
+    for (const Process& below : descendants(process.pid)) signal_process(below, SIGKILL);
+    signal_process(process, SIGKILL);
+  }
+  if (found) {
+    retry(&ProcessRun::read_record);
+    return;
+  }
+  status_ = {.started = marker.started};
+  end(ExitKind::Lost, same_boot ? "its shim was killed" : "its machine restarted");
+}
+
+void ProcessRun::end(ExitKind kind, std::string message) {
+  report({.started = status_.value_or(RunStatus{}).started,
+          .exit = Exit{.kind = kind, .time = wall_time(), .message = std::move(message)}});
+}
+
+void ProcessRun::report(RunStatus status) {
+  status_ = status;
+  if (observe_) observe_(std::move(status));
+}
+
+void ProcessRun::retry(void (ProcessRun::*step)()) {
+  timer_ = worker_.after(20ms, [this, step] { (this->*step)(); });
+}
+
+}  // namespace troupe

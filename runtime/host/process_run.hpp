@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "runtime/host/port_claim.hpp"
+#include "runtime/posix/worker.hpp"
+#include "runtime/shim/run_folder.hpp"
+
+namespace troupe {
+
+// The agent's side of one run: its shim if there is one, else what the shim left behind. It is used only
+// on the worker's thread.
+class ProcessRun : public Pinned {
+ public:
+  ProcessRun(RunFolder folder, Worker& worker) : folder_(std::move(folder)), worker_(worker) {}
+  ~ProcessRun() override;
+
+  void attach(std::function<void(RunStatus)> observe);
+  Result<Port> claim(std::optional<Port> agreed, Random& random);
+  void launch(const Launch& launch, const Path& log_root);
+  void stop();
+
+ private:
+  void find_shim();
+  void follow(Fd connection);
+  void hear();
+  void read_record();
+  void sweep(const StartMarker& marker);
+  void end(ExitKind kind, std::string message);
+  void report(RunStatus status);
+  void retry(void (ProcessRun::*step)());
+
+  RunFolder folder_;
+  Worker& worker_;
+  std::function<void(RunStatus)> observe_;
+  std::optional<RunStatus> status_;
+  std::optional<PortClaim> port_;
+  Fd connection_;
+  pid_t child_ = 0;  // The shim, if this process started it.
+  bool launched_ = false;
+  bool saw_shim_ = false;
+  Lifetime timer_;
+};
+
+}  // namespace troupe

@@ -1,0 +1,47 @@
+#include "runtime/lifecycle/admission.hpp"
+
+#include <algorithm>
+
+#include "runtime/base/format.hpp"
+#include "runtime/base/unicode.hpp"
+
+namespace troupe {
+
+Result<> fit_to_cluster(TaskPlan& plan, const ClusterConfig& config) {
+  Strings pools;
+  for (const Pool& pool : config.pools) pools.push_back(pool.name.value);
+  if (plan.pool.value.empty()) {
+    plan.pool = config.default_pool();
+  } else if (std::ranges::count(pools, plan.pool.value) == 0) {
+    return failure(Fault::NotFound,
+                   text("there is no pool {}; this cluster has: {}", in_quotes(plan.pool.value), abridged(pools, 10)));
+  }
+  for (const NodeName& name : plan.exclude) {
+    if (std::ranges::count(config.nodes, name, &Node::name) != 0) continue;
+    return failure(Fault::NotFound,
+                   text("there is no node {} to exclude; `troupe nodes` lists them", in_quotes(name.value)));
+  }
+  return {};
+}
+
+Task admit(Applicant applicant, TaskId id, Time now, Changes& changes) {
+  changes.state = true;
+  changes.events.push_back({.time = now,
+                            .reason = "Submitted",
+                            .message = text("submitted by {} to pool {}", applicant.owner, applicant.plan->pool)});
+  Task task{.state = {.id = id,
+                      .owner = std::move(applicant.owner),
+                      .origin = applicant.origin,
+                      .key = std::move(applicant.key),
+                      .plan = std::move(applicant.digest),
+                      .settings = std::move(applicant.settings),
+                      .substatus = applicant.held ? Substatus::Held : Substatus::None,
+                      .event_count = 1,
+                      .created_at = now,
+                      .updated_at = now},
+            .plan = std::move(applicant.plan)};
+  task.state.reached.set(static_cast<std::size_t>(Status::Pending));
+  return task;
+}
+
+}  // namespace troupe

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "runtime/model/changes.hpp"
+#include "runtime/model/node.hpp"
+
+namespace troupe {
+
+// Puts the plan in a pool of this cluster, and refuses names that the cluster does not know.
+Result<> fit_to_cluster(TaskPlan& plan, const ClusterConfig& config);
+
+struct Applicant {
+  UserName owner;
+  Origin origin = Origin::User;
+  std::string key;
+  bool held = false;
+  TaskSettings settings;
+  SharedPlan plan;
+  PlanDigest digest;
+};
+
+// A new task, with its first event in `changes`.
+Task admit(Applicant applicant, TaskId id, Time now, Changes& changes);
+
+}  // namespace troupe

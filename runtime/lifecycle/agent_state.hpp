@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "runtime/lifecycle/exchange.hpp"
+#include "runtime/lifecycle/replica_state.hpp"
+
+namespace troupe {
+
+// One machine's runs, set against what the controller wants of it.
+class AgentState {
+ public:
+  AgentState(Epoch epoch, Incarnation incarnation, Capacity capacity)
+      : exchange_(epoch, incarnation), capacity_(std::move(capacity)) {}
+
+  // A run that was here before this Agent, and the GPUs that it may still be using.
+  void adopt(const RunKey& key, GpuUse gpus);
+  void receive(const Desired& desired);
+  void observe(Observation observation);
+  void forget(const RunKey& key);
+  // The run's actor was restarted, and needs its order again.
+  void repeat_order(const RunKey& key);
+  void resize(Capacity capacity);
+
+  // The orders that have changed.
+  std::vector<Order> take_orders();
+  std::optional<Report> take_message();
+
+  Exchange& exchange() { return exchange_; }
+
+ private:
+  struct Run {
+    Observation observation;
+    std::optional<GpuUse> owns;
+    std::optional<Order> order;
+    bool order_due = false;
+  };
+
+  void set_order(const RunKey& key, Order order);
+  void grant_gpus();
+
+  Exchange exchange_;
+  Capacity capacity_;
+  std::map<RunKey, Run> runs_;
+};
+
+}  // namespace troupe

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "runtime/model/changes.hpp"
+#include "runtime/model/claim.hpp"
+#include "runtime/model/protocol.hpp"
+
+// What a stored task asks of the other actors. It all follows from the records, so a restarted Task
+// recovers by saying it again.
+namespace troupe {
+
+bool wants_room(const Task& task);
+bool needs_verdict(const Task& task);
+
+Claim::Kind claim_kind(const Task& task);
+Claim claim_of(const Task& task, Ticket ticket);
+
+// The nodes whose assignment these changes may have altered.
+std::set<NodeName> nodes_affected(const Task& task, const Changes& changes);
+
+// A replica whose exit is on record is left out, which tells its node to forget it.
+std::map<NodeName, Assignment> assignments_of(const Task& task, const std::set<NodeName>& nodes);
+
+}  // namespace troupe

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "runtime/model/status.hpp"
+
+namespace troupe {
+
+bool may_become(Status from, Status to);
+
+}  // namespace troupe

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <mutex>
+
+#include "runtime/ports/link.hpp"
+
+namespace troupe {
+
+// Both ends of a link within one process. A message that comes before anyone listens is lost.
+class LocalLink {
+ public:
+  Link& node_end() { return node_; }
+  Link& agent_end() { return agent_; }
+
+ private:
+  class End final : public Link {
+   public:
+    explicit End(End* other) : other_(other) {}
+    void send(std::string message) override;
+    void listen(std::function<void(std::string)> receive) override;
+
+   private:
+    End* other_;
+    std::mutex mutex_;
+    std::function<void(std::string)> receive_;
+  };
+
+  End node_{&agent_};
+  End agent_{&node_};
+};
+
+}  // namespace troupe

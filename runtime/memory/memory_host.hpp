@@ -1,0 +1,78 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "runtime/memory/memory_log_store.hpp"
+#include "runtime/ports/host.hpp"
+
+namespace troupe {
+
+// What a simulated program does.
+struct Behaviour {
+  std::string output;
+  Duration runs_for{};
+  std::int32_t exit_status = 0;
+  bool ignores_sigterm = false;
+  std::string refusal;  // If set, it cannot be started.
+};
+
+// A machine whose programs are timers. As on a real one, they outlive the agent's process.
+class MemoryHost final : public Host {
+ public:
+  struct Execution {
+    Launch launch;
+    RunStatus status;
+  };
+  using Programs = std::function<Behaviour(const Launch&)>;
+
+  MemoryHost(World& world, MemoryLogStore& logs, Programs programs)
+      : world_(world), logs_(logs), programs_(std::move(programs)), lane_(world) {}
+
+  void list(Reply<std::vector<FoundRun>> found) override;
+  void attach(const RunKey& run, std::function<void(RunStatus)> observe) override;
+  void prepare(const PreparationStep& step, Reply<Prepared> done) override;
+  void launch(Launch launch) override;
+  void stop(const RunKey& run) override;
+  void discard(const RunKey& run, Reply<> done) override;
+
+  // The agent's process died: what it asked for and was not yet done never will be.
+  void crash();
+  // The machine lost its disk and its processes.
+  void wipe();
+  void set_preparation_time(Duration time) { preparation_time_ = time; }
+  void remove_folder(const std::string& folder) { missing_.insert(folder); }
+
+  // Every program that ever ran here, discarded or not.
+  [[nodiscard]] const std::vector<Execution>& history() const { return history_; }
+  [[nodiscard]] bool empty() const { return runs_.empty(); }
+
+ private:
+  struct Run {
+    std::optional<std::size_t> execution;  // In `history_`.
+    Behaviour behaviour;
+    std::optional<Port> port;
+    bool stopping = false;
+    Lifetime natural_end;
+    Lifetime kill;
+  };
+
+  Result<Prepared> take_step(const PreparationStep& step);
+  void start(const Launch& launch);
+  void end(const RunKey& key, Exit exit);
+  void report(const RunKey& key);
+  [[nodiscard]] RunStatus status_of(const RunKey& key) const;
+
+  World& world_;
+  MemoryLogStore& logs_;
+  Programs programs_;
+  Lane lane_;
+  std::map<RunKey, Run> runs_;
+  std::map<RunKey, std::function<void(RunStatus)>> observers_;
+  std::vector<Execution> history_;
+  std::set<std::string> missing_;
+  Duration preparation_time_{};
+  std::uint16_t last_port_ = 20000;
+};
+
+}  // namespace troupe

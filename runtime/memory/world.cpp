@@ -1,0 +1,35 @@
+#include "runtime/memory/world.hpp"
+
+namespace troupe {
+
+VirtualClock::Key VirtualClock::add(Duration delay, std::function<void()> fire) {
+  const Key key{now_ + std::max(delay, Duration{}), ++made_};
+  timers_->emplace(key, std::move(fire));
+  return key;
+}
+
+Lifetime VirtualClock::after(Duration delay, std::function<void()> fire) {
+  return on_drop([key = add(delay, std::move(fire)), weak = std::weak_ptr(timers_)] {
+    if (const auto timers = weak.lock()) timers->extract(key);
+  });
+}
+
+bool VirtualClock::advance(Time limit) {
+  if (timers_->empty() || timers_->begin()->first.first > limit) {
+    now_ = std::max(now_, limit);
+    return false;
+  }
+  const auto timer = timers_->extract(timers_->begin());
+  now_ = timer.key().first;
+  timer.mapped()();
+  return true;
+}
+
+void Lane::post(std::function<void()> job) {
+  free_at_ = std::max(free_at_, world_.clock.now()) + world_.latency();
+  world_.clock.schedule(free_at_ - world_.clock.now(), [job = std::move(job), alive = std::weak_ptr(alive_)] {
+    if (!alive.expired()) job();
+  });
+}
+
+}  // namespace troupe

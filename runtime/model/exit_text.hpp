@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "runtime/model/run.hpp"
+
+namespace troupe {
+
+// Completes "replica 3 …", as in "exited with status 1".
+std::string describe(const Exit& exit);
+
+// The last line that a failed program printed; empty if there is none.
+std::string last_line(const Exit& exit);
+
+}  // namespace troupe

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/base/names.hpp"
+#include "runtime/base/time.hpp"
+#include "runtime/model/resources.hpp"
+
+namespace troupe {
+
+using StringMap = std::map<std::string, std::string>;
+
+enum class WorkloadType : std::uint8_t { Command, Pytorch, Tensorflow, Jax, Mpi, Ray, Service };
+constexpr auto names(WorkloadType /*tag*/) {
+  return name_list("command", "pytorch", "tensorflow", "jax", "mpi", "ray", "service");
+}
+
+enum class Priority : std::uint8_t { Low, Medium, High };
+constexpr auto names(Priority /*tag*/) { return name_list("low", "medium", "high"); }
+
+enum class TaskClass : std::uint8_t { Guaranteed, Standard, Spot, Idle };
+constexpr auto names(TaskClass /*tag*/) { return name_list("guaranteed", "standard", "spot", "idle"); }
+
+enum class Visibility : std::uint8_t { Private, Project };
+constexpr auto names(Visibility /*tag*/) { return name_list("private", "project"); }
+
+// A script for the shell, or else the words of a program.
+struct Command {
+  std::string script;
+  Strings argv;
+  friend bool operator==(const Command&, const Command&) = default;
+};
+
+struct Role {
+  std::string name;
+  std::uint32_t replicas = 1;
+  Resources resources;
+  Strings gpu_models;  // Any, if empty.
+  Command command;
+  friend bool operator==(const Role&, const Role&) = default;
+};
+
+// What to run, with every default filled in. It never changes, so tasks with equal plans share one.
+struct TaskPlan {
+  WorkloadType type = WorkloadType::Command;
+  std::vector<Role> roles;  // In the order of their ranks.
+  PoolName pool;
+  std::string project;
+  TaskClass task_class = TaskClass::Standard;
+  std::vector<NodeName> exclude;
+  std::string workdir;
+  StringMap env;
+  StringMap inherited_env;  // Private: never shown.
+  Duration grace{};
+  friend bool operator==(const TaskPlan&, const TaskPlan&) = default;
+
+  [[nodiscard]] std::uint32_t replica_count() const;
+  [[nodiscard]] const Role& role_of(ReplicaIndex replica) const;
+  [[nodiscard]] const Role& largest_role() const;
+};
+
+using SharedPlan = std::shared_ptr<const TaskPlan>;
+
+// What a task's owner chooses besides the plan. These differ between tasks of one plan, and may change.
+struct TaskSettings {
+  std::string name;
+  Priority priority = Priority::Medium;
+  std::optional<Duration> time_limit;
+  StringMap labels;
+  Visibility visibility = Visibility::Private;
+  friend bool operator==(const TaskSettings&, const TaskSettings&) = default;
+};
+
+struct ResolvedTask {
+  TaskSettings settings;
+  TaskPlan plan;
+};
+
+}  // namespace troupe

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/base/names.hpp"
+#include "runtime/base/time.hpp"
+#include "runtime/model/resources.hpp"
+
+// One run of a replica, as its node knows it.
+namespace troupe {
+
+enum class ExitKind : std::uint8_t {
+  Exited,
+  Signaled,
+  StartFailed,  // The system refused to run the program.
+  NeverStarted,
+  Lost,  // It started, and left no exit record.
+};
+constexpr auto names(ExitKind /*tag*/) {
+  return name_list("Exited", "Signaled", "StartFailed", "NeverStarted", "Lost");
+}
+
+// How a run ended. It exists only once all of the run's processes are gone.
+struct Exit {
+  ExitKind kind = ExitKind::Exited;
+  std::int32_t number = 0;  // The exit status or the signal.
+  Time time;                // When the program itself ended, by the node's clock.
+  bool stopped = false;     // It had been told to stop.
+  std::string message;      // The system's reason, or the end of the log.
+  friend bool operator==(const Exit&, const Exit&) = default;
+
+  // As a shell reports it.
+  [[nodiscard]] std::optional<std::int32_t> code() const {
+    if (kind == ExitKind::Exited) return number;
+    if (kind == ExitKind::Signaled) return 128 + number;
+    return std::nullopt;
+  }
+};
+
+struct Started {
+  Pid pid;
+  Time time;
+  friend bool operator==(const Started&, const Started&) = default;
+};
+
+// With neither part, the run has not begun.
+struct RunStatus {
+  std::optional<Started> started;
+  std::optional<Exit> exit;
+  friend bool operator==(const RunStatus&, const RunStatus&) = default;
+};
+
+struct GpuUse {
+  std::vector<GpuId> gpus;
+  Gpus share;  // Of each.
+  friend bool operator==(const GpuUse&, const GpuUse&) = default;
+};
+
+// All that is needed to start a run's program.
+struct Launch {
+  RunKey key;
+  std::string script;  // For the node's shell; else `argv` is run.
+  Strings argv;
+  Strings env;  // NAME=VALUE
+  std::string workdir;
+  Duration grace{};
+  GpuUse gpus;
+  friend bool operator==(const Launch&, const Launch&) = default;
+};
+
+// What the shim syncs before it lets the program run.
+struct StartMarker {
+  std::string boot_id;
+  Pid shim;
+  Started started;
+  GpuUse gpus;
+  friend bool operator==(const StartMarker&, const StartMarker&) = default;
+};
+
+}  // namespace troupe

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <vector>
+
+#include "runtime/monitoring/log_cursor.hpp"
+
+namespace troupe {
+
+// Reads several runs' logs as one, in the order in which they were written.
+class LogMerger {
+ public:
+  using Sink = std::function<void(const RunKey&, const LogPiece&)>;
+
+  // Without `follow`, it reads only what is there now.
+  LogMerger(const LogStore& logs, const std::vector<RunKey>& runs, const LogFilter& filter, bool whole_lines, bool follow);
+
+  // Does a bounded amount of work. False once it has caught up with every log; the next call looks at
+  // them all again. With `last`, the logs are complete.
+  bool pump(const Sink& sink, bool last);
+
+ private:
+  std::vector<LogCursor> cursors_;
+  std::vector<std::size_t> unread_;                // Cursors whose next piece is not known yet.
+  std::set<std::pair<Time, std::size_t>> ordered_;  // Those whose next piece is.
+  bool last_ = false;
+};
+
+// Turns pieces into text, with the replica and the time at the start of each line if they are wanted.
+class LogPrinter {
+ public:
+  LogPrinter(bool prefixes, bool timestamps) : prefixes_(prefixes), timestamps_(timestamps) {}
+
+  void print(std::string& out, ReplicaIndex replica, const LogPiece& piece);
+  // Ends an unfinished line, unless the output is the bytes as they were written.
+  void finish(std::string& out);
+
+ private:
+  bool prefixes_;
+  bool timestamps_;
+  std::optional<ReplicaIndex> mid_line_;
+};
+
+}  // namespace troupe

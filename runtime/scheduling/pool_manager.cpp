@@ -1,0 +1,93 @@
+#include "runtime/scheduling/pool_manager.hpp"
+
+#include <utility>
+
+namespace troupe {
+
+PoolManager::Turn PoolManager::turn_of(const Claim& claim) {
+  return {.rank = -static_cast<int>(claim.priority), .task = claim.task};
+}
+
+void PoolManager::set_node(const Node& node) {
+  ledger_.set_node(node);
+  queue_.clear();
+  for (const auto& [task, entry] : claims_) {
+    if (!ledger_.holdings().contains(task)) unexamined_.insert(task);
+  }
+}
+
+void PoolManager::set_claim(Claim claim) {
+  const TaskId task = claim.task;
+  if (const auto known = claims_.find(task); known != claims_.end()) {
+    const Claim& before = known->second.claim;
+    // A repeat must not cancel an offer that is on its way.
+    if (claim.kind == Claim::Kind::Waiting && claim.ticket == before.ticket) return;
+    queue_.erase(turn_of(before));
+    unexamined_.erase(task);
+    claims_.erase(known);
+  }
+  ledger_.release(task);
+  if (claim.kind == Claim::Kind::Holding) {
+    ledger_.hold(task, std::move(claim.placement));
+  } else if (claim.kind == Claim::Kind::Waiting) {
+    claims_[task] = {.claim = std::move(claim)};
+    unexamined_.insert(task);
+  }
+}
+
+PoolDecisions PoolManager::decide() {
+  PoolDecisions decisions;
+  const std::set<TaskId> arrivals = std::exchange(unexamined_, {});
+  for (const TaskId task : arrivals) {
+    const Claim& claim = claims_.at(task).claim;
+    if (place(ledger_, *claim.plan, Against::EmptyNodes)) queue_.insert(turn_of(claim));
+  }
+  offer_in_order(decisions);
+  for (const TaskId task : arrivals) {
+    if (!ledger_.holdings().contains(task)) tell(task, diagnose(claims_.at(task).claim), decisions);
+  }
+  return decisions;
+}
+
+void PoolManager::offer_in_order(PoolDecisions& decisions) {
+  while (!queue_.empty()) {
+    const Claim& claim = claims_.at(queue_.begin()->task).claim;
+    auto placement = place(ledger_, *claim.plan, Against::FreeRoom);
+    if (!placement) {
+      tell(claim.task, no_room(placement.error(), *claim.plan, ledger_), decisions);
+      return;
+    }
+    ledger_.hold(claim.task, *placement);
+    decisions.offers.push_back(
+        {.task = claim.task, .ticket = claim.ticket, .pool = name_, .placement = std::move(*placement)});
+    queue_.erase(queue_.begin());
+  }
+}
+
+void PoolManager::tell(TaskId task, const Wait& wait, PoolDecisions& decisions) {
+  if (std::exchange(claims_.at(task).told, wait.summary) == wait.summary) return;
+  decisions.waits.push_back({.task = task, .reason = wait.reason, .message = wait.summary});
+}
+
+Wait PoolManager::diagnose(const Claim& claim) const {
+  const TaskPlan& plan = *claim.plan;
+  if (!queue_.contains(turn_of(claim))) {
+    return never_fits(place(ledger_, plan, Against::EmptyNodes).error(), plan);
+  }
+  const auto now = place(ledger_, plan, Against::FreeRoom);
+  return now ? behind(queue_.begin()->task) : no_room(now.error(), plan, ledger_);
+}
+
+std::optional<Wait> PoolManager::explain(TaskId task) const {
+  const auto entry = claims_.find(task);
+  if (entry == claims_.end() || unexamined_.contains(task) || ledger_.holdings().contains(task)) {
+    return std::nullopt;
+  }
+  Wait wait = diagnose(entry->second.claim);
+  if (const auto turn = queue_.find(turn_of(entry->second.claim)); turn != queue_.end()) {
+    wait.position = static_cast<std::uint32_t>(std::distance(queue_.begin(), turn) + 1);
+  }
+  return wait;
+}
+
+}  // namespace troupe

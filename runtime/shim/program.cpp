@@ -1,0 +1,75 @@
+#include "runtime/shim/program.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "runtime/posix/processes.hpp"
+
+namespace troupe {
+namespace {
+
+struct Pipe {
+  Fd read;
+  Fd write;
+};
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{-1, -1};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return {};
+  return {.read = Fd(ends[0]), .write = Fd(ends[1])};
+}
+
+// Returns only if it fails.
+Error execute(Launch launch) {
+  if (chdir(launch.workdir.c_str()) != 0) return system_failure("working folder " + launch.workdir).value();
+  std::vector<char*> env = c_strings(launch.env);
+  environ = env.data();  // So that the search uses the task's PATH.
+  if (launch.script.empty()) {
+    execvp(launch.argv.at(0).c_str(), c_strings(launch.argv).data());
+    return system_failure(launch.argv.at(0)).value();
+  }
+  for (const char* shell : {"bash", "/bin/bash", "/bin/sh"}) {
+    Strings argv{Path(shell).filename(), "-c", launch.script};
+    execvp(shell, c_strings(argv).data());
+    if (errno != ENOENT) break;
+  }
+  return system_failure("the shell").value();
+}
+
+[[noreturn]] void child(const Launch& launch, const Fd& gate, const Fd& refusal, const Fd& output) {
+  setpgid(0, 0);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  char go = 0;
+  if (read(gate.get(), &go, 1) != 1) _exit(1);
+  dup2(output.get(), STDOUT_FILENO);
+  dup2(output.get(), STDERR_FILENO);
+  sigset_t none;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+  write_all(refusal.get(), execute(launch).message);
+  _exit(127);
+}
+
+}  // namespace
+
+Result<Program> fork_program(const Launch& launch) {
+  Pipe gate = make_pipe();
+  Pipe refusal = make_pipe();
+  Pipe output = make_pipe();
+  if (!gate.read || !refusal.read || !output.read) return system_failure("cannot make a pipe");
+  const pid_t pid = fork();
+  if (pid < 0) return system_failure("cannot fork");
+  if (pid == 0) {
+    gate.write = {};
+    child(launch, gate.read, refusal.write, output.write);
+  }
+  setpgid(pid, pid);  // On both sides, so that it holds whichever runs first.
+  fcntl(output.read.get(), F_SETFL, O_NONBLOCK);
+  return Program{.pid = pid, .gate = std::move(gate.write), .refusal = std::move(refusal.read), .output = std::move(output.read)};
+}
+
+}  // namespace troupe

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+
+#include "runtime/model/run.hpp"
+#include "runtime/posix/files.hpp"
+
+namespace troupe {
+
+// What a shim is given when it starts. Its arguments are the run's folder and the root of the logs.
+enum ShimDescriptor : std::uint8_t {
+  LaunchFd = 3,   // The encoded Launch.
+  ControlFd = 4,  // The listening control socket.
+  PortFd = 5,     // The claim on the rendezvous port, which lasts as long as the shim.
+  ImageFd = 6,    // The shim's own executable.
+};
+
+struct RunRecord {
+  std::optional<StartMarker> marker;  // Empty if the shim died while it wrote it.
+  std::optional<Exit> exit;
+};
+
+// The files of one run on its node.
+class RunFolder {
+ public:
+  explicit RunFolder(Path path) : path_(std::move(path)) {}
+
+  [[nodiscard]] const Path& path() const { return path_; }
+  [[nodiscard]] Path control() const { return path_ / "control"; }
+  [[nodiscard]] Path scratch() const { return path_ / "scratch"; }
+  [[nodiscard]] Path hostfile() const { return path_ / "hostfile"; }
+
+  // Fails with Conflict if the run was ever started. It also takes the disk space for the exit, so that a
+  // full disk cannot lose that.
+  [[nodiscard]] Result<> write_marker(const StartMarker& marker) const;
+  [[nodiscard]] Result<> write_exit(const Exit& exit) const;
+  // Empty if the run was never started.
+  [[nodiscard]] Result<std::optional<RunRecord>> read() const;
+
+ private:
+  [[nodiscard]] Path record() const { return path_ / "record"; }
+
+  Path path_;
+};
+
+}  // namespace troupe

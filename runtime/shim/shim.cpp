@@ -1,0 +1,199 @@
+#include "runtime/shim/shim.hpp"
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <set>
+
+#include "runtime/codec/codec.hpp"
+#include "runtime/posix/processes.hpp"
+#include "runtime/posix/system_ports.hpp"
+
+namespace troupe {
+namespace {
+
+constexpr std::size_t longest_message = 2048;
+// What a program leaves behind gets a moment to flush, as `tee` must, and then a short grace.
+constexpr Duration leftover_delay = 100ms;
+constexpr Duration leftover_grace = 2s;
+
+// By group, because that also reaches a process which is being forked just now.
+void signal_tree(std::initializer_list<int> signals) {
+  std::set<pid_t> groups;
+  for (const Process& process : descendants(getpid())) {
+    if (process.group != getpgrp()) {
+      groups.insert(process.group);
+      continue;
+    }
+    for (const int signal : signals) signal_process(process, signal);
+  }
+  for (const pid_t group : groups) {
+    for (const int signal : signals) killpg(group, signal);
+  }
+}
+
+Fd capture_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGPIPE, SIGXFSZ}) sigaddset(&signals, signal);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return Fd(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
+}
+
+}  // namespace
+
+Shim::Shim(Launch launch, RunFolder folder, const Path& log_root, Fd control)
+    : launch_(std::move(launch)),
+      folder_(std::move(folder)),
+      log_(log_root, launch_.key),
+      control_(std::move(control)),
+      signals_(capture_signals()) {}
+
+void Shim::run() {
+  if (const auto started = start(); !started) {
+    program_.gate = {};
+    if (program_.pid != 0) waitpid(program_.pid, nullptr, 0);
+    if (started.error().fault == Fault::Conflict) return;
+    finish({.kind = ExitKind::StartFailed, .time = wall_time(), .message = started.error().message});
+    return;
+  }
+  while (!all_gone_) {
+    wait_for_events();
+    enforce_deadlines();
+  }
+  if (program_.refusal) learn_start();
+  // Bounded, in case the pipe was handed to a process outside the tree.
+  for (int reads = 0; reads < 1024 && copy_output(); ++reads) {
+  }
+  log_.append("", wall_time());
+  Exit exit = exit_.value_or(Exit{});
+  exit.message = exit.code() == 0 ? "" : tail_;
+  if (!refusal_.empty()) exit = {.kind = ExitKind::StartFailed, .time = exit.time, .message = refusal_};
+  finish(std::move(exit));
+}
+
+Result<> Shim::start() {
+  if (!signals_ || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) return system_failure("cannot watch processes");
+  auto program = fork_program(launch_);
+  if (!program) return failure(program.error());
+  program_ = std::move(*program);
+  started_ = {.pid = {program_.pid}, .time = wall_time()};
+  auto marked = folder_.write_marker({.boot_id = boot_id(), .shim = {getpid()}, .started = started_, .gpus = launch_.gpus});
+  if (marked) write_all(program_.gate.get(), "!");
+  return marked;
+}
+
+void Shim::wait_for_events() {
+  std::vector<pollfd> fds;
+  for (const Fd* fd : {&program_.refusal, &program_.output, &signals_, &control_}) fds.push_back({fd->get(), POLLIN, 0});
+  for (const Fd& agent : agents_) fds.push_back({agent.get(), POLLIN, 0});
+  int timeout = -1;
+  if (const auto due = kill_at_ ? kill_at_ : sweep_at_) {
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(*due - Steady::now());
+    timeout = static_cast<int>(std::clamp<std::chrono::milliseconds>(left, 0ms, 1h).count());
+  }
+  if (poll(fds.data(), fds.size(), timeout) <= 0) return;
+  if (fds[0].revents != 0) learn_start();
+  if (fds[1].revents != 0) copy_output();
+  if (fds[2].revents != 0) take_signals();
+  if (fds[3].revents != 0) accept_agent();
+  std::erase_if(agents_, [&](const Fd& agent) { return !serve(agent); });
+}
+
+void Shim::learn_start() {
+  refusal_ = read_all(program_.refusal.get(), "a pipe").value_or("");
+  program_.refusal = {};
+  if (!refusal_.empty()) return;
+  status_.started = started_;
+  for (const Fd& agent : agents_) notify(agent);
+}
+
+bool Shim::copy_output() {
+  static std::array<char, 65536> buffer;
+  const ssize_t count = read(program_.output.get(), buffer.data(), buffer.size());
+  if (count == 0) program_.output = {};
+  if (count <= 0) return false;
+  const std::string_view bytes(buffer.data(), static_cast<std::size_t>(count));
+  log_.append(bytes, wall_time());
+  tail_ += bytes.substr(bytes.size() - std::min(bytes.size(), longest_message));
+  tail_.erase(0, tail_.size() - std::min(tail_.size(), longest_message));
+  return true;
+}
+
+void Shim::take_signals() {
+  signalfd_siginfo info{};
+  while (read(signals_.get(), &info, sizeof info) > 0) {
+    if (info.ssi_signo == SIGTERM || info.ssi_signo == SIGINT) terminate(launch_.grace);
+  }
+  reap();
+}
+
+void Shim::reap() {
+  int status = 0;
+  pid_t pid = 0;
+  while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+    if (pid != program_.pid || exit_) continue;
+    const bool signaled = WIFSIGNALED(status);
+    exit_ = {.kind = signaled ? ExitKind::Signaled : ExitKind::Exited,
+             .number = signaled ? WTERMSIG(status) : WEXITSTATUS(status),
+             .time = wall_time(),
+             .stopped = told_to_stop_};
+    sweep_at_ = Steady::now() + leftover_delay;
+  }
+  all_gone_ = pid < 0 && errno == ECHILD;
+}
+
+void Shim::accept_agent() {
+  for (Fd agent; (agent = Fd(accept4(control_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)));) {
+    if (status_.started || status_.exit) notify(agent);
+    agents_.push_back(std::move(agent));
+  }
+}
+
+bool Shim::serve(const Fd& agent) {
+  std::array<char, 1024> packet{};
+  const ssize_t size = recv(agent.get(), packet.data(), packet.size(), 0);
+  if (size <= 0) return size < 0 && errno == EAGAIN;
+  if (decode<ShimCommand>({packet.data(), static_cast<std::size_t>(size)}) == ShimCommand::Stop) {
+    reap();  // A program that has just ended by itself was not stopped.
+    told_to_stop_ = true;
+    terminate(launch_.grace);
+  }
+  return true;
+}
+
+void Shim::terminate(Duration grace) {
+  if (kill_at_) return;
+  kill_at_ = Steady::now() + grace;
+  signal_tree({SIGTERM, SIGCONT});
+}
+
+void Shim::enforce_deadlines() {
+  if (sweep_at_ && Steady::now() >= *sweep_at_) terminate(std::min(launch_.grace, leftover_grace));
+  if (!kill_at_ || Steady::now() < *kill_at_) return;
+  signal_tree({SIGKILL});
+  kill_at_ = Steady::now() + 20ms;
+}
+
+void Shim::notify(const Fd& agent) const {
+  const std::string packet = encode(status_);
+  send(agent.get(), packet.data(), packet.size(), MSG_NOSIGNAL);
+}
+
+void Shim::finish(Exit exit) {
+  exit.message.erase(0, exit.message.size() - std::min(exit.message.size(), longest_message));
+  // If the disk fails, a connected agent still learns the exit from the notice.
+  std::ignore = folder_.write_exit(exit);
+  accept_agent();
+  status_.exit = std::move(exit);
+  for (const Fd& agent : agents_) notify(agent);
+}
+
+}  // namespace troupe

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <vector>
+
+#include "runtime/posix/log_files.hpp"
+#include "runtime/shim/program.hpp"
+#include "runtime/shim/run_folder.hpp"
+
+namespace troupe {
+
+// The parent of one run. As a subreaper it inherits every orphan of the program, so when it has no
+// children left, the whole tree is gone.
+class Shim {
+ public:
+  Shim(Launch launch, RunFolder folder, const Path& log_root, Fd control);
+
+  // Returns when the run is over and its exit is recorded.
+  void run();
+
+ private:
+  using Steady = std::chrono::steady_clock;
+
+  Result<> start();
+  void wait_for_events();
+  void learn_start();
+  bool copy_output();
+  void take_signals();
+  void reap();
+  void accept_agent();
+  bool serve(const Fd& agent);
+  void terminate(Duration grace);
+  void enforce_deadlines();
+  void notify(const Fd& agent) const;
+  void finish(Exit exit);
+
+  Launch launch_;
+  RunFolder folder_;
+  LogWriter log_;
+  Fd control_;
+  Fd signals_;
+  std::vector<Fd> agents_;
+  Program program_;
+  Started started_;
+  RunStatus status_;
+  std::optional<Exit> exit_;  // Of the program itself; its children may live on.
+  std::string refusal_;
+  std::string tail_;
+  bool told_to_stop_ = false;
+  bool all_gone_ = false;
+  std::optional<Steady::time_point> sweep_at_;
+  std::optional<Steady::time_point> kill_at_;
+};
+
+}  // namespace troupe

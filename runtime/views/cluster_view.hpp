@@ -1,0 +1,57 @@
+#pragma once
+
+#include "runtime/formats/forms.hpp"
+#include "runtime/scheduling/ledger.hpp"
+
+namespace troupe {
+
+struct NodeListing {
+  NodeName name;
+  PoolName pool;
+  NodeStatus status = NodeStatus::Ready;
+  std::uint32_t gpus = 0;
+  std::uint32_t free_gpus = 0;
+  std::uint32_t simulated_gpus = 0;
+  bool simulated = false;
+  std::optional<std::string> gpu_model;
+  Cpus cpus;
+  Cpus free_cpus;
+  Bytes memory;
+  Bytes free_memory;
+  std::string address;
+  std::optional<std::string> network_group;
+  std::vector<TaskId> tasks;
+};
+
+struct StatusView {
+  Pid pid;
+  std::string version;
+  std::string http;
+  std::string socket;
+  std::string home;
+  std::string cluster;
+  std::string mode;
+  Time started_at;
+  std::uint32_t nodes = 0;
+  std::uint32_t gpus = 0;
+  Named<std::uint64_t> tasks;
+};
+
+// RFC 9457.
+struct Problem {
+  std::string type = "about:blank";
+  std::string title;
+  std::uint32_t status = 0;
+  std::string detail;
+};
+
+const Fields& table(const NodeListing* type);
+const Fields& table(const StatusView* type);
+const Fields& table(const Problem* type);
+
+std::vector<NodeListing> listings_of(const Ledger& ledger);
+
+Problem problem_of(const Error& error);
+Error error_of(const Problem& problem);
+
+}  // namespace troupe

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "runtime/formats/task_request.hpp"
+#include "runtime/model/status.hpp"
+
+// What the API takes besides a task, and the lines of a log.
+namespace troupe {
+
+struct ListQuery {
+  std::vector<Status> status;
+  std::optional<std::string> name;
+  Strings label;
+  std::optional<std::string> project;
+  std::optional<PoolName> pool;
+  std::optional<UserName> user;
+  bool shared = false;
+  bool all = false;
+  std::uint32_t limit = 50;
+};
+
+struct EventsQuery {
+  std::optional<ReplicaIndex> replica;
+};
+
+struct LogsQuery {
+  std::optional<ReplicaIndex> replica;
+  std::optional<AttemptNumber> attempt;
+  bool system = false;
+  std::optional<std::string> grep;
+  std::optional<std::uint64_t> tail;
+  bool timestamps = false;
+  bool follow = false;
+};
+
+// Describes the body of a batch. Each of its tasks is read as a document of its own.
+struct TaskBatch {
+  std::vector<TaskRequest> tasks;
+};
+
+struct LogLine {
+  Time time;
+  std::optional<ReplicaIndex> replica;
+  std::string text;
+};
+
+const Fields& table(const ListQuery* type);
+const Fields& table(const EventsQuery* type);
+const Fields& table(const LogsQuery* type);
+const Fields& table(const TaskBatch* type);
+const Fields& table(const LogLine* type);
+
+}  // namespace troupe

@@ -1,0 +1,123 @@
+#include "runtime/views/task_view.hpp"
+
+namespace troupe {
+
+const Fields& table(const ResourcesView* /*type*/) {
+  using T = ResourcesView;
+  static const auto fields = Table<T>("Resources", Side::Output)
+                                 .field<&T::gpus>("gpus", "Whole GPUs, or a fraction of one.")
+                                 .field<&T::cpus>("cpus", "CPUs.")
+                                 .field<&T::memory>("memory", "Bytes; null if none is set aside.");
+  return fields;
+}
+
+const Fields& table(const RoleView* /*type*/) {
+  using T = RoleView;
+  static const auto fields = Table<T>("Role", Side::Output)
+                                 .field<&T::replicas>("replicas", "How many replicas have this role.")
+                                 .field<&T::resources>("resources", "Of each.");
+  return fields;
+}
+
+const Fields& table(const ReplicaView* /*type*/) {
+  using T = ReplicaView;
+  static const auto fields = Table<T>("Replica", Side::Output)
+                                 .field<&T::index>("index", "From 0, across all roles; also its rank.")
+                                 .field<&T::role>("role", "Its role.")
+                                 .field<&T::status>("status", "Its status.")
+                                 .field<&T::ready>("ready", "It is prepared or running.")
+                                 .field<&T::reason>("reason", "Why it ended, unless it succeeded.")
+                                 .field<&T::message>("message", "What it is doing, or how it ended.")
+                                 .field<&T::node>("node", "Null until it is placed.")
+                                 .field<&T::gpus>("gpus", "The numbers of its GPUs on the node.")
+                                 .field<&T::pid>("pid", "Its program's process.")
+                                 .field<&T::exit_code>("exit_code", "Its exit status, or 128 plus the signal.");
+  return fields;
+}
+
+const Fields& table(const AttemptView* /*type*/) {
+  using T = AttemptView;
+  static const auto fields = Table<T>("Attempt", Side::Output)
+                                 .field<&T::number>("number", "From 1.")
+                                 .field<&T::kind>("kind", "How it came about.")
+                                 .field<&T::nodes>("nodes", "Each once, in the order of the ranks.")
+                                 .field<&T::reason>("reason", "Why it ended, unless it succeeded.")
+                                 .field<&T::replica>("replica", "The replica that is blamed.")
+                                 .field<&T::node>("node", "That replica's node.")
+                                 .field<&T::placed_at>("placed_at", "When it got its room.")
+                                 .field<&T::started_at>("started_at", "When all replicas had started.")
+                                 .field<&T::finished_at>("finished_at", "When all were gone.");
+  return fields;
+}
+
+const Fields& table(const ConfigurationView* /*type*/) {
+  using T = ConfigurationView;
+  static const auto fields = Table<T>("Configuration", Side::Output)
+                                 .field<&T::commands>("commands", "By role.")
+                                 .field<&T::workdir>("workdir", "Where they run.")
+                                 .field<&T::env>("env", "The task's own variables, never the inherited ones.")
+                                 .field<&T::grace>("grace", "Seconds from SIGTERM to SIGKILL.")
+                                 .field<&T::exclude>("exclude", "Nodes that it must not use.")
+                                 .field<&T::gpu_models>("gpu_models", "By role, for those that name any.");
+  return fields;
+}
+
+const Fields& table(const StageSpan* /*type*/) {
+  using T = StageSpan;
+  static const auto fields = Table<T>("Stage", Side::Output)
+                                 .field<&T::stage>("stage", "Its name.")
+                                 .field<&T::started_at>("started_at", "Null if it was not reached.")
+                                 .field<&T::finished_at>("finished_at", "Null until it is over.");
+  return fields;
+}
+
+const Fields& table(const TaskView* /*type*/) {
+  using T = TaskView;
+  constexpr Rule sparse{.sparse = true};
+  static const auto fields =
+      Table<T>("Task", Side::Output)
+          .field<&T::id>("id", "Never reused.")
+          .field<&T::name>("name", "Not unique.")
+          .field<&T::owner>("owner", "Who submitted it.")
+          .field<&T::project>("project", "Its project.")
+          .field<&T::type>("type", "Its workload type.")
+          .field<&T::status>("status", "Its status.")
+          .field<&T::substatus>("substatus", "A finer state within the status.")
+          .field<&T::reason>("reason", "A stable code for why it waits or ended.")
+          .field<&T::message>("message", "The same in words.")
+          .field<&T::exit_code>("exit_code", "0 if it succeeded, else that of the blamed replica.")
+          .field<&T::reached>("reached", "Every status that it has had.")
+          .field<&T::pool>("pool", "The pool that it was submitted to.")
+          .field<&T::actual_pool>("actual_pool", "The pool that placed it.")
+          .field<&T::priority>("priority", "Its priority.")
+          .field<&T::task_class>("class", "Its class.")
+          .field<&T::labels>("labels", "Its labels.")
+          .field<&T::visibility>("visibility", "Its visibility.")
+          .field<&T::resources>("resources", "Of one replica of the largest role.")
+          .field<&T::replica_count>("replica_count", "Over all roles.")
+          .field<&T::time_limit>("time_limit", "Seconds.")
+          .field<&T::roles>("roles", "In the order of their ranks.")
+          .field<&T::created_at>("created_at", "When it was accepted.")
+          .field<&T::updated_at>("updated_at", "When it last changed.")
+          .field<&T::started_at>("started_at", "When all replicas had started.")
+          .field<&T::finished_at>("finished_at", "When its final status was recorded.")
+          .field<&T::configuration>("configuration", "What it runs. Not in lists.", sparse)
+          .field<&T::timeline>("timeline", "Its five stages. Not in lists.", sparse)
+          .field<&T::replicas>("replicas", "Of the latest attempt. Not in lists.", sparse)
+          .field<&T::attempts>("attempts", "Oldest first. Not in lists.", sparse);
+  return fields;
+}
+
+const Fields& table(const Event* /*type*/) {
+  using T = Event;
+  static const auto fields = Table<T>("Event", Side::Output)
+                                 .field<&T::time>("time", "When the controller recorded it.")
+                                 .field<&T::reason>("reason", "A stable code for what happened.")
+                                 .field<&T::message>("message", "The same in words.")
+                                 .field<&T::replica>("replica", "The replica that it is about.")
+                                 .field<&T::node>("node", "That replica's node.")
+                                 .field<&T::attempt>("attempt", "Null before the first placement.");
+  return fields;
+}
+
+}  // namespace troupe

@@ -1,0 +1,130 @@
+#include "runtime/views/task_view.hpp"
+
+#include "runtime/model/exit_text.hpp"
+
+namespace troupe {
+namespace {
+
+ResourcesView view_of(const Resources& resources) {
+  return {.gpus = resources.gpus, .cpus = resources.cpus, .memory = resources.memory ? std::optional(resources.memory) : std::nullopt};
+}
+
+Reason reason_of(const Replica& replica, const Exit& exit, const Task& task) {
+  const Cause& cause = task.state.cause;
+  if (cause.replica == replica.index) return cause.reason;
+  if (exit.kind == ExitKind::Lost) return Reason::ReplicaLost;
+  if (exit.kind == ExitKind::StartFailed) return Reason::StartFailed;
+  if (replica.status() == ReplicaStatus::Stopped) {
+    return cause.replica && cause.reason != Reason::StartTimeout ? Reason::PeerFailed : cause.reason;
+  }
+  return replica.failed() ? Reason::ExitCode : Reason::None;
+}
+
+ReplicaView view_of(const Replica& replica, const Task& task) {
+  const auto& [started, exit] = replica.process;
+  ReplicaView view{.index = replica.index,
+                   .role = task.plan->role_of(replica.index).name,
+                   .status = replica.status(),
+                   .ready = replica.prepared && !exit,
+                   .message = replica.activity,
+                   .node = replica.slot.node,
+                   .gpus = replica.slot.gpus};
+  if (started) view.pid = started->pid;
+  if (exit) {
+    view.reason = code_of(reason_of(replica, *exit, task));
+    view.message = view.status == ReplicaStatus::Succeeded ? "" : describe(*exit);
+    view.exit_code = exit->code();
+  } else if (!started && replica.prepared) {
+    view.message = task.attempts.back().released_at ? "starting" : "waiting for the other replicas";
+  }
+  return view;
+}
+
+std::vector<ReplicaView> replicas_of(const Task& task) {
+  std::vector<ReplicaView> views;
+  for (const Replica& replica : task.replicas) views.push_back(view_of(replica, task));
+  for (auto index = static_cast<std::uint32_t>(views.size()); index < task.plan->replica_count(); ++index) {
+    views.push_back({.index = {index},
+                     .role = task.plan->role_of({index}).name,
+                     .status = is_final(task.state.status) ? ReplicaStatus::Stopped : ReplicaStatus::Pending});
+  }
+  return views;
+}
+
+ConfigurationView configuration_of(const TaskPlan& plan) {
+  ConfigurationView view{.workdir = plan.workdir, .env = plan.env, .grace = plan.grace, .exclude = plan.exclude};
+  for (const Role& role : plan.roles) {
+    view.commands.emplace_back(role.name, role.command);
+    if (!role.gpu_models.empty()) view.gpu_models.emplace_back(role.name, role.gpu_models);
+  }
+  return view;
+}
+
+}  // namespace
+
+std::optional<std::string> code_of(Reason reason) {
+  return reason == Reason::None ? std::nullopt : std::optional(std::string(name_of(reason)));
+}
+
+TaskView summary_of(const TaskState& state, const TaskPlan& plan) {
+  TaskView view{.id = state.id,
+                .name = state.settings.name,
+                .owner = state.owner,
+                .type = plan.type,
+                .status = state.status,
+                .reason = code_of(state.cause.reason),
+                .message = state.cause.message,
+                .exit_code = state.cause.exit_code,
+                .pool = plan.pool,
+                .priority = state.settings.priority,
+                .task_class = plan.task_class,
+                .labels = state.settings.labels,
+                .visibility = state.settings.visibility,
+                .resources = view_of(plan.largest_role().resources),
+                .replica_count = plan.replica_count(),
+                .time_limit = state.settings.time_limit,
+                .created_at = state.created_at,
+                .updated_at = state.updated_at,
+                .started_at = state.started_at,
+                .finished_at = state.finished_at};
+  if (!plan.project.empty()) view.project = plan.project;
+  if (state.substatus != Substatus::None) view.substatus = name_of(state.substatus);
+  if (state.attempt != AttemptNumber{}) view.actual_pool = plan.pool;
+  for (std::size_t status = 0; status < state.reached.size(); ++status) {
+    if (state.reached.test(status)) view.reached.push_back(static_cast<Status>(status));
+  }
+  for (const Role& role : plan.roles) view.roles.emplace_back(role.name, RoleView{.replicas = role.replicas, .resources = view_of(role.resources)});
+  return view;
+}
+
+TaskView view_of(const Task& task) {
+  TaskView view = summary_of(task.state, *task.plan);
+  view.configuration = configuration_of(*task.plan);
+  view.timeline = timeline(task);
+  view.replicas = replicas_of(task);
+  auto& attempts = view.attempts.emplace();
+  for (const Attempt& attempt : task.attempts) {
+    const Cause cause = attempt.finished_at ? attempt.cause : Cause{};
+    attempts.push_back({.number = attempt.number,
+                        .kind = attempt.kind,
+                        .nodes = attempt.nodes,
+                        .reason = code_of(cause.reason),
+                        .replica = cause.replica,
+                        .node = cause.node,
+                        .placed_at = attempt.placed_at,
+                        .started_at = attempt.started_at,
+                        .finished_at = attempt.finished_at});
+  }
+  return view;
+}
+
+Value preview_of(const ResolvedTask& resolved, const UserName& owner) {
+  Task task{.state = {.owner = owner, .settings = resolved.settings}, .plan = std::make_shared<const TaskPlan>(resolved.plan)};
+  TaskView view = view_of(task);
+  if (view.pool.value.empty()) view.pool = {"default"};
+  Value value = to_value(view);
+  for (const auto* key : {"id", "status", "reached", "created_at", "updated_at", "started_at", "finished_at", "timeline"}) value.erase(key);
+  return value;
+}
+
+}  // namespace troupe

@@ -1,0 +1,107 @@
+#pragma once
+
+#include "runtime/formats/forms.hpp"
+#include "runtime/lifecycle/timeline.hpp"
+#include "runtime/model/task.hpp"
+
+// A task as the API shows it. Codes that later versions will add to, such as reasons, are plain text.
+namespace troupe {
+
+struct ResourcesView {
+  Gpus gpus;
+  Cpus cpus;
+  std::optional<Bytes> memory;
+
+  [[nodiscard]] Resources resources() const { return {.gpus = gpus, .cpus = cpus, .memory = memory.value_or(Bytes{})}; }
+};
+
+struct RoleView {
+  std::uint32_t replicas = 0;
+  ResourcesView resources;
+};
+
+struct ReplicaView {
+  ReplicaIndex index;
+  std::string role;
+  ReplicaStatus status = ReplicaStatus::Pending;
+  bool ready = false;
+  std::optional<std::string> reason;
+  std::string message;
+  std::optional<NodeName> node;
+  std::vector<GpuId> gpus;
+  std::optional<Pid> pid;
+  std::optional<std::int32_t> exit_code;
+};
+
+struct AttemptView {
+  AttemptNumber number;
+  AttemptKind kind = AttemptKind::Initial;
+  std::vector<NodeName> nodes;
+  std::optional<std::string> reason;
+  std::optional<ReplicaIndex> replica;
+  std::optional<NodeName> node;
+  Time placed_at;
+  std::optional<Time> started_at;
+  std::optional<Time> finished_at;
+};
+
+struct ConfigurationView {
+  Named<Command> commands;
+  std::string workdir;
+  StringMap env;
+  Duration grace{};
+  std::vector<NodeName> exclude;
+  Named<Strings> gpu_models;
+};
+
+struct TaskView {
+  TaskId id;
+  std::string name;
+  UserName owner;
+  std::optional<std::string> project;
+  WorkloadType type = WorkloadType::Command;
+  Status status = Status::Pending;
+  std::optional<std::string> substatus;
+  std::optional<std::string> reason;
+  std::string message;
+  std::optional<std::int32_t> exit_code;
+  std::vector<Status> reached;
+  PoolName pool;
+  std::optional<PoolName> actual_pool;
+  Priority priority = Priority::Medium;
+  TaskClass task_class = TaskClass::Standard;
+  StringMap labels;
+  Visibility visibility = Visibility::Private;
+  ResourcesView resources;
+  std::uint32_t replica_count = 0;
+  std::optional<Duration> time_limit;
+  Named<RoleView> roles;
+  Time created_at;
+  Time updated_at;
+  std::optional<Time> started_at;
+  std::optional<Time> finished_at;
+  std::optional<ConfigurationView> configuration;
+  std::optional<std::vector<StageSpan>> timeline;
+  std::optional<std::vector<ReplicaView>> replicas;
+  std::optional<std::vector<AttemptView>> attempts;
+};
+
+const Fields& table(const ResourcesView* type);
+const Fields& table(const RoleView* type);
+const Fields& table(const ReplicaView* type);
+const Fields& table(const AttemptView* type);
+const Fields& table(const ConfigurationView* type);
+const Fields& table(const StageSpan* type);
+const Fields& table(const TaskView* type);
+const Fields& table(const Event* type);
+
+// For lists: without configuration, timeline, replicas and attempts.
+TaskView summary_of(const TaskState& state, const TaskPlan& plan);
+TaskView view_of(const Task& task);
+// For a task that was not submitted: without id, status and times.
+Value preview_of(const ResolvedTask& resolved, const UserName& owner);
+
+// Null for Reason::None.
+std::optional<std::string> code_of(Reason reason);
+
+}  // namespace troupe

@@ -1,0 +1,94 @@
+#include "runtime/views/why_view.hpp"
+
+#include <algorithm>
+
+#include "runtime/base/format.hpp"
+#include "runtime/base/unicode.hpp"
+
+namespace troupe {
+namespace {
+
+std::string progress(const Task& task) {
+  const Attempt* attempt = task.live_attempt();
+  if (task.state.status == Status::Succeeded) return "it succeeded: all replicas exited with status 0";
+  if (attempt == nullptr) return "it was accepted, and its pool has not examined it yet";
+  if (attempt->started_at) return "it is running: all replicas were started, and none has failed";
+  const auto late = std::ranges::find(task.replicas, false, &Replica::prepared);
+  if (late == task.replicas.end()) return "all replicas are prepared, and are starting";
+  return text("{} of {} are prepared; replica {} on {} is {}", std::ranges::count(task.replicas, true, &Replica::prepared),
+              counted(task.replicas.size(), "replica"), late->index, late->slot.node,
+              late->activity.empty() ? "yet to report" : late->activity);
+}
+
+Strings remedies_for(const Task& task) {
+  const TaskState& state = task.state;
+  if (!is_final(state.status)) {
+    const Attempt* attempt = task.live_attempt();
+    if (attempt == nullptr || !attempt->ending_at) return {};
+    return {text("Nothing needs doing: whatever still runs {} after SIGTERM is killed.", task.plan->grace)};
+  }
+  const std::string log = text("troupe logs {} --replica {}", state.id, state.cause.replica.value_or(ReplicaIndex{}));
+  switch (state.cause.reason) {
+    case Reason::ExitCode: return {"Read that replica's log: " + log};
+    case Reason::StartFailed:
+      return {"Check the command and the working folder: troupe show " + text("{}", state.id),
+              "A list, or the words after --, is a program and its arguments; for shell syntax use sh -c '…'."};
+    case Reason::TimeLimit: return {"Submit it again with a longer --time-limit, and resume from a checkpoint."};
+    case Reason::StartTimeout: return {"Check that node's file systems, or raise start_timeout in the cluster file."};
+    case Reason::ReplicaLost: return {"The program is not at fault: submit it again.", "Its output is kept: " + log};
+    default: return {};
+  }
+}
+
+Strings last_lines(const Task& task) {
+  const auto& blamed = task.state.cause.replica;
+  if (!blamed || task.state.cause.reason != Reason::ExitCode) return {};
+  const std::string tail = task.replicas.at(blamed->value).process.exit.value_or(Exit{}).message;
+  Strings lines;
+  for (const auto& line : split(tail, '\n')) {
+    // Of a progress bar, only its last state.
+    const std::string_view whole = std::string_view(line).substr(0, line.find_last_not_of("\r ") + 1);
+    if (!whole.empty()) lines.push_back(printable(whole.substr(whole.rfind('\r') + 1)));
+  }
+  constexpr std::ptrdiff_t most = 10;
+  if (std::ssize(lines) > most) lines.erase(lines.begin(), lines.end() - most);
+  return lines;
+}
+
+}  // namespace
+
+WhyView why_of(const Task& task, const std::optional<Wait>& wait) {
+  const Cause& cause = task.state.cause;
+  WhyView view{.stage = current_stage(task),
+               .reason = code_of(wait ? wait->reason : cause.reason),
+               .message = wait ? wait->detail : cause.message,
+               .queue_position = wait ? wait->position : std::nullopt,
+               .replica = cause.replica,
+               .node = cause.node,
+               .last_lines = last_lines(task)};
+  if (view.message.empty()) view.message = progress(task);
+  for (const auto& remedy : wait ? wait->remedies : remedies_for(task)) view.remedies.push_back({remedy});
+  return view;
+}
+
+const Fields& table(const RemedyView* /*type*/) {
+  static const auto fields = Table<RemedyView>("Remedy", Side::Output).field<&RemedyView::message>("message", "What to do.");
+  return fields;
+}
+
+const Fields& table(const WhyView* /*type*/) {
+  using T = WhyView;
+  static const auto fields = Table<T>("Why", Side::Output)
+                                 .field<&T::stage>("stage", "The stage that the task is in.")
+                                 .field<&T::reason>("reason", "A stable code; null if nothing is wrong.")
+                                 .field<&T::message>("message", "The same in words, with numbers.")
+                                 .field<&T::remedies>("remedies", "What can be done.")
+                                 .field<&T::queue_position>("queue_position", "From 1; null if it is not in line.")
+                                 .field<&T::estimated_start>("estimated_start", "Null: there are no grounds for one.")
+                                 .field<&T::replica>("replica", "The replica that is blamed.")
+                                 .field<&T::node>("node", "That replica's node.")
+                                 .field<&T::last_lines>("last_lines", "The end of that replica's log.");
+  return fields;
+}
+
+}  // namespace troupe

@@ -1,0 +1,115 @@
+@0xd1a7c0e5b3f24a61;
+# Types that both the store and the node protocol use.
+#
+# Rules for every schema: never renumber or remove a field, and add enumerants only at the end. Times are
+# microseconds since 1970 in UTC, and durations are microseconds. A time, duration, port or number that
+# may be absent is 0 when it is, unless its comment says otherwise.
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("troupe::schema");
+
+struct Pair {
+  key @0 :Text;
+  value @1 :Text;
+}
+
+struct Resources {
+  milliGpus @0 :Int64;  # Below 1000, a share of one GPU; else a multiple of 1000.
+  milliCpus @1 :Int64;
+  memory @2 :Int64;     # Bytes; 0 sets none aside.
+}
+
+enum WorkloadType {
+  command @0;
+  pytorch @1;
+  tensorflow @2;
+  jax @3;
+  mpi @4;
+  ray @5;
+  service @6;
+}
+
+enum TaskClass {
+  guaranteed @0;
+  standard @1;
+  spot @2;
+  idle @3;
+}
+
+struct Role {
+  name @0 :Text;
+  replicas @1 :UInt32;
+  resources @2 :Resources;   # Of each replica.
+  gpuModels @3 :List(Text);  # Any model, if empty.
+  script @4 :Text;           # For the shell; if empty, `argv` is run.
+  argv @5 :List(Text);
+}
+
+struct Plan {
+  # What a task runs, with every default filled in. It never changes.
+
+  type @0 :WorkloadType;
+  roles @1 :List(Role);  # Replicas are numbered through the roles in this order.
+  pool @2 :Text;
+  project @3 :Text;
+  taskClass @4 :TaskClass;
+  exclude @5 :List(Text);  # Names of nodes.
+  workdir @6 :Text;
+  env @7 :List(Pair);
+  inheritedEnv @8 :List(Pair);  # The submitter's environment. It appears in no reply and no log.
+  grace @9 :Int64;              # From SIGTERM to SIGKILL.
+}
+
+struct RunKey {
+  # One run of one replica. A node starts it at most once.
+
+  task @0 :UInt64;
+  attempt @1 :UInt32;
+  replica @2 :UInt32;
+  run @3 :UInt32;
+}
+
+struct GpuUse {
+  gpus @0 :List(UInt32);
+  milliShare @1 :Int64;  # Of each.
+}
+
+struct Started {
+  pid @0 :Int32;
+  time @1 :Int64;  # By the node's clock.
+}
+
+enum ExitKind {
+  exited @0;
+  signaled @1;
+  startFailed @2;   # The system refused to run the program.
+  neverStarted @3;  # It was stopped first.
+  lost @4;          # It started, and left no exit record.
+}
+
+struct Exit {
+  # Exists only once every process of the run is gone.
+
+  kind @0 :ExitKind;
+  number @1 :Int32;  # The exit status or the signal.
+  time @2 :Int64;    # When the program itself ended, by the node's clock.
+  stopped @3 :Bool;  # It had been told to stop.
+  message @4 :Data;  # The system's reason, or the last bytes of the log.
+}
+
+struct RunStatus {
+  started @0 :Started;  # Null until the program runs.
+  exit @1 :Exit;        # Null until the run is over.
+}
+
+struct Gpu {
+  id @0 :UInt32;       # As in CUDA_VISIBLE_DEVICES.
+  simulated @1 :Bool;  # Only counted: the machine has no such card.
+}
+
+struct Capacity {
+  gpus @0 :List(Gpu);
+  gpuModel @1 :Text;
+  milliCpus @2 :Int64;
+  memory @3 :Int64;
+}

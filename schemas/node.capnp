@@ -1,0 +1,77 @@
+@0xb7f3a90c64d1e825;
+# What a Node, on the controller, and its Agent say to each other.
+#
+# Each side sends its whole state, never a command: the controller which replicas the node should have,
+# and the agent which it has. A message may therefore be lost, repeated or overtaken. A side sends when
+# its state changes, when the other asks for an answer, and again while its state is not acknowledged.
+
+using Cxx = import "/capnp/c++.capnp";
+using Common = import "common.capnp";
+$Cxx.namespace("troupe::schema");
+
+struct Stamp {
+  # Orders one side's states, field by field. A receiver drops any that is older than one it has.
+
+  epoch @0 :UInt64;        # Counts the starts of the sender's process.
+  incarnation @1 :UInt64;  # Orders the starts of its actor.
+  version @2 :UInt64;      # Counts the changes of its state.
+}
+
+struct Header {
+  stamp @0 :Stamp;
+  seen @1 :Stamp;  # The newest state that the sender has from the receiver.
+  wantsAnswer @2 :Bool;
+}
+
+enum Goal {
+  prepare @0;
+  run @1;  # Every replica of the gang is prepared.
+  stop @2;
+}
+
+struct Peer {
+  address @0 :Text;
+  gpus @1 :UInt32;
+}
+
+struct Gang {
+  plan @0 :Common.Plan;
+  peers @1 :List(Peer);  # By replica index.
+}
+
+struct DesiredReplica {
+  key @0 :Common.RunKey;
+  gpus @1 :Common.GpuUse;
+  started @2 :Bool;  # If the node has no trace of it, it reports it lost and never launches it.
+}
+
+struct Assignment {
+  # One task's share of the node.
+
+  goal @0 :Goal;
+  port @1 :UInt16;
+  gang @2 :Gang;  # Present while a replica here has yet to start, and the goal is not to stop.
+  replicas @3 :List(DesiredReplica);
+}
+
+struct Desired {
+  # The agent stops and then forgets any run that is not listed: leaving one out acknowledges its exit.
+  # It ignores a Desired whose `seen` does not name its own incarnation.
+
+  header @0 :Header;
+  assignments @1 :List(Assignment);
+}
+
+struct Observation {
+  key @0 :Common.RunKey;
+  prepared @1 :Bool;
+  activity @2 :Text;
+  port @3 :UInt16;  # The free port that the first replica's node chose.
+  process @4 :Common.RunStatus;
+}
+
+struct Report {
+  header @0 :Header;
+  capacity @1 :Common.Capacity;
+  replicas @2 :List(Observation);
+}

@@ -1,0 +1,45 @@
+@0xc2965e07f8ab43d1;
+# What an agent and a shim say to each other, and what the shim leaves on disk. A shim outlives upgrades,
+# so both sides must understand every earlier version.
+
+using Cxx = import "/capnp/c++.capnp";
+using Common = import "common.capnp";
+$Cxx.namespace("troupe::schema");
+
+struct Launch {
+  # Given to the shim on a descriptor, so that the environment is in no file and no command line.
+
+  key @0 :Common.RunKey;
+  script @1 :Text;  # For bash, or sh where there is none; if empty, `argv` is run.
+  argv @2 :List(Text);
+  env @3 :List(Text);  # NAME=VALUE
+  workdir @4 :Text;
+  grace @5 :Int64;
+  gpus @6 :Common.GpuUse;
+}
+
+struct StartMarker {
+  # Synced before the program runs. A run that has one is never launched again.
+
+  bootId @0 :Text;
+  shim @1 :Int32;  # Its pid, which is also the session of the run's processes.
+  started @2 :Common.Started;
+  gpus @3 :Common.GpuUse;
+}
+
+enum ShimCommand {
+  stop @0;  # SIGTERM to every process, and SIGKILL after the grace time.
+}
+
+struct ShimRequest {
+  # One packet on the control socket. The shim ignores a command that it does not know.
+
+  command @0 :ShimCommand;
+}
+
+struct ShimNotice {
+  # One packet from the shim: on each new connection, and when the run ends.
+
+  version @0 :UInt16;  # Of this protocol: 1.
+  status @1 :Common.RunStatus;
+}

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/formats/forms.hpp"
+#include "tools/client/client.hpp"
+
+namespace troupe {
+
+struct Option {
+  const char* names;  // "--follow" or "-f,--follow"
+  const char* value;  // What it takes, for the help; null for a flag.
+  const char* help;   // Null hides it.
+};
+
+// What was typed after a command's name.
+struct Arguments {
+  Strings operands;
+  std::optional<Strings> command;          // After `--`.
+  std::map<std::string, Strings> options;  // By long name; a flag's value is "true".
+
+  [[nodiscard]] bool has(const std::string& option) const { return options.contains(option); }
+  [[nodiscard]] bool json() const { return has("--json"); }
+  [[nodiscard]] Strings all(const std::string& option) const { return has(option) ? options.at(option) : Strings{}; }
+  // The last one given, as a document value that names the option in errors.
+  [[nodiscard]] Value value(const std::string& option) const;
+  [[nodiscard]] Endpoint endpoint() const { return Endpoint::choose(get<std::string>("--server")); }
+
+  template <class T>
+  [[nodiscard]] std::optional<T> get(const std::string& option, const Rule& rule = {}) const {
+    if (!has(option)) return std::nullopt;
+    T result{};
+    Form<T>::read(result, {.value = value(option)}, rule);
+    return result;
+  }
+
+  // The options of these names, without their dashes, as a document.
+  [[nodiscard]] Value document(std::initializer_list<std::string_view> keys) const;
+};
+
+Value option_value(const std::string& option, const std::string& content);
+
+enum class Operands : std::uint8_t { None, OneTask, Tasks, FileAndCommand };
+
+struct CliCommand {
+  const char* name;
+  const char* summary;
+  Operands operands = Operands::None;
+  std::vector<Option> options;
+  const char* example;
+  int (*run)(const Arguments&);  // Returns the exit status, or throws Failure.
+};
+
+CliCommand up_command();
+CliCommand down_command();
+CliCommand status_command();
+CliCommand nodes_command();
+CliCommand submit_command();
+CliCommand run_command();
+CliCommand ls_command();
+CliCommand show_command();
+CliCommand events_command();
+CliCommand logs_command();
+CliCommand why_command();
+CliCommand wait_command();
+CliCommand stop_command();
+CliCommand rm_command();
+
+// Prints the error, and returns its exit status.
+int report(const Error& error);
+
+// A file that the user named, or `-` for stdin, up to just past the limit of its size.
+std::string read_input(const std::string& name);
+
+}  // namespace troupe

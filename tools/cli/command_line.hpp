@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace troupe {
+
+// Returns the exit status.
+int run_command_line(std::vector<std::string> words);
+
+}  // namespace troupe

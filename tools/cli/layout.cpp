@@ -1,0 +1,150 @@
+#include "tools/cli/layout.hpp"
+
+#include <algorithm>
+#include <clocale>
+#include <cwchar>
+#include <map>
+#include <numeric>
+
+#include "runtime/base/unicode.hpp"
+#include "tools/cli/output.hpp"
+
+namespace troupe {
+namespace {
+
+constexpr std::size_t gap = 2;
+constexpr std::size_t shortest_cut = 16;
+
+std::size_t width_of(const Character& character) {
+  if (character.length == 1) return 1;
+  static const locale_t unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t before = uselocale(unicode);
+  const int width = wcwidth(static_cast<wchar_t>(character.code.value_or(0)));
+  uselocale(before);
+  return width < 0 ? 1 : static_cast<std::size_t>(width);
+}
+
+// How many bytes fit in so many columns.
+std::size_t fitting(std::string_view content, std::size_t width) {
+  std::size_t length = 0;
+  for (std::size_t used = 0; length < content.size();) {
+    const Character character = first_character(content.substr(length));
+    used += width_of(character);
+    if (used > width) break;
+    length += character.length;
+  }
+  return length;
+}
+
+std::string cut(const std::string& content, std::size_t width) {
+  return display_width(content) <= width ? content : content.substr(0, fitting(content, width - 1)) + "…";
+}
+
+std::string coloured(const std::string& status) {
+  static const std::map<std::string, const char*> codes{{"Running", "36"}, {"Succeeded", "32"}, {"Ready", "32"}, {"Failed", "31"},
+                                                        {"Error", "31"},   {"Lost", "31"},      {"Queued", "33"}, {"Stopping", "33"}};
+  const auto code = codes.find(status);
+  return code == codes.end() ? status : text("\x1b[{}m{}\x1b[0m", code->second, status);
+}
+
+// Cuts elastic columns a little, then drops dispensable ones, then cuts whatever is widest. A dropped
+// column has the width 0.
+std::vector<std::size_t> fit(const std::vector<Column>& columns, const std::vector<std::size_t>& natural, std::size_t room) {
+  const auto total = [](const std::vector<std::size_t>& widths) {
+    return std::accumulate(widths.begin(), widths.end(), std::size_t{0}, [](auto sum, auto width) { return width == 0 ? sum : sum + width + gap; }) - gap;
+  };
+  const auto shrink = [&](std::vector<std::size_t>& widths, bool only_elastic, std::size_t floor) {
+    while (total(widths) > room) {
+      std::size_t* widest = nullptr;
+      for (std::size_t index = 0; index < widths.size(); ++index) {
+        const bool may = widths[index] > floor && (columns[index].elastic || !only_elastic);
+        if (may && (widest == nullptr || widths[index] > *widest)) widest = &widths[index];
+      }
+      if (widest == nullptr) return;
+      --*widest;
+    }
+  };
+  std::vector<std::size_t> kept = natural;
+  for (std::size_t& width : kept) width = std::min(width, room);
+  for (;;) {
+    std::vector<std::size_t> widths = kept;
+    shrink(widths, true, shortest_cut);
+    std::size_t victim = 0;
+    const auto rank = [&](std::size_t index) { return kept[index] == 0 ? 0 : columns[index].dispensable; };
+    for (std::size_t index = 0; index < kept.size(); ++index) victim = rank(index) > rank(victim) ? index : victim;
+    if (total(widths) <= room || rank(victim) == 0) {
+      shrink(widths, true, 4);
+      shrink(widths, false, 2);
+      return widths;
+    }
+    kept[victim] = 0;
+  }
+}
+
+}  // namespace
+
+Style Style::of_stdout() { return {.width = terminal_width(), .colour = use_colour()}; }
+
+std::size_t display_width(std::string_view content) {
+  std::size_t width = 0;
+  while (!content.empty()) {
+    const Character character = first_character(content);
+    width += width_of(character);
+    content.remove_prefix(character.length);
+  }
+  return width;
+}
+
+std::string render_table(std::vector<Column> columns, std::vector<Strings> rows, const Style& style, std::size_t indent) {
+  Strings& titles = *rows.emplace(rows.begin());
+  for (Column& column : columns) titles.push_back(std::move(column.title));
+  std::vector<std::size_t> widths(columns.size());
+  for (Strings& row : rows) {
+    for (std::size_t index = 0; index < row.size(); ++index) {
+      row[index] = printable(row[index]);
+      widths[index] = std::max(widths[index], display_width(row[index]));
+    }
+  }
+  if (style.width) widths = fit(columns, widths, *style.width - indent);
+
+  std::string out;
+  for (const Strings& row : rows) {
+    std::string line(indent, ' ');
+    for (std::size_t index = 0; index < row.size(); ++index) {
+      if (widths[index] == 0) continue;
+      const std::string cell = cut(row[index], widths[index]);
+      line += style.colour && columns[index].status ? coloured(cell) : cell;
+      line.append(widths[index] - display_width(cell) + gap, ' ');
+    }
+    line.erase(line.find_last_not_of(' ') + 1);
+    out += style.colour && &row == rows.data() ? "\x1b[1m" + line + "\x1b[0m\n" : line + "\n";
+  }
+  return out;
+}
+
+std::string wrap(const std::string& lead, std::string_view content, const Style& style) {
+  const std::string safe = printable(content);
+  const std::size_t indent = display_width(lead);
+  if (!style.width || *style.width < indent + 4) return lead + safe + "\n";
+  std::string out = lead;
+  for (std::string_view rest = safe;;) {
+    const std::size_t length = fitting(rest, *style.width - indent);
+    if (length == rest.size()) return out.append(rest) + "\n";
+    const std::size_t space = rest.rfind(' ', length);
+    const bool at_space = space != std::string_view::npos && space > 0;
+    out.append(rest.substr(0, at_space ? space : length)).append("\n").append(indent, ' ');
+    rest.remove_prefix(at_space ? space + 1 : length);
+  }
+}
+
+std::string render_fields(const std::vector<std::pair<std::string, std::string>>& fields, const Style& style) {
+  std::size_t width = 0;
+  for (const auto& [name, value] : fields) width = std::max(width, value.empty() ? 0 : name.size());
+  std::string out;
+  for (const auto& [name, value] : fields) {
+    if (!value.empty()) out += wrap(name + std::string(width + gap - name.size(), ' '), value, style);
+  }
+  return out;
+}
+
+}  // namespace troupe

@@ -1,0 +1,146 @@
+#include "runtime/posix/system_ports.hpp"
+#include "runtime/views/why_view.hpp"
+#include "tools/cli/command.hpp"
+#include "tools/cli/layout.hpp"
+#include "tools/cli/output.hpp"
+
+namespace troupe {
+namespace {
+
+std::string pairs(const StringMap& map) {
+  Strings words;
+  for (const auto& [key, value] : map) words.push_back(text("{}={}", key, value));
+  return shell_words(words);
+}
+
+std::string listed(const std::vector<NodeName>& nodes) {
+  Strings words;
+  for (const NodeName& node : nodes) words.push_back(node.value);
+  return abridged(words, 8);
+}
+
+std::string render_head(const TaskView& task, const Style& style) {
+  std::string status = text("{}", task.status);
+  if (task.substatus) status += ", " + *task.substatus;
+  if (task.reason) status += text(" ({})", *task.reason);
+  std::vector<std::pair<std::string, std::string>> fields{
+      {"Task", text("{} ({})", task.id, task.name)},
+      {"Status", status},
+      {"Message", task.message},
+      {"Owner", task.owner.value},
+      {"Project", task.project.value_or("")},
+      {"Type", text("{}", task.type)},
+      {"Pool", text("{}, priority {}, class {}", task.pool, task.priority, task.task_class)}};
+  const ConfigurationView settings = task.configuration.value_or(ConfigurationView{});
+  for (std::size_t index = 0; index < settings.commands.size(); ++index) {
+    const auto& [name, role] = task.roles.at(index);
+    const Command& command = settings.commands[index].second;
+    fields.emplace_back("Role", text("{}: {} × {}", name, role.replicas, describe(role.resources.resources())));
+    const Strings lines = command.argv.empty() ? split(trim(command.script), '\n') : Strings{shell_words(command.argv)};
+    for (const auto& line : lines) fields.emplace_back(&line == lines.data() ? "Command" : "", line);
+  }
+  fields.insert(fields.end(), {{"Workdir", settings.workdir},
+                               {"Env", pairs(settings.env)},
+                               {"Labels", pairs(task.labels)},
+                               {"Exclude", listed(settings.exclude)},
+                               {"Time limit", task.time_limit ? to_text(*task.time_limit) : ""},
+                               {"Grace", to_text(settings.grace)}});
+  return render_fields(fields, style);
+}
+
+std::string render(const std::vector<StageSpan>& timeline, const Style& style) {
+  std::vector<Strings> rows;
+  for (const auto& [stage, started_at, finished_at] : timeline) {
+    const std::string took = started_at ? to_text(finished_at.value_or(wall_time()) - *started_at) : unknown;
+    rows.push_back({text("{}", stage), started_at ? local_time(*started_at, true) : unknown, started_at && !finished_at ? took + " so far" : took});
+  }
+  return render_table({{.title = "STAGE", .elastic = true}, {.title = "STARTED", .dispensable = 1}, {.title = "TOOK"}}, std::move(rows), style);
+}
+
+// Of a large gang, the first few and those that failed.
+std::string render(const std::vector<ReplicaView>& replicas, const Style& style) {
+  constexpr std::size_t most = 32;
+  std::vector<Strings> rows;
+  for (const ReplicaView& replica : replicas) {
+    const bool notable = replica.status == ReplicaStatus::Failed || replica.status == ReplicaStatus::Lost;
+    if (rows.size() >= (notable ? 2 * most : most)) continue;
+    rows.push_back({text("{}", replica.index), replica.role, text("{}", replica.status), replica.ready ? "yes" : "no",
+                    or_unknown(replica.node), replica.gpus.empty() ? unknown : comma_separated(replica.gpus),
+                    or_unknown(replica.pid), or_unknown(replica.exit_code), replica.message});
+  }
+  const std::size_t hidden = replicas.size() - rows.size();
+  return render_table({{.title = "REPLICA"},
+                       {.title = "ROLE", .dispensable = 4},
+                       {.title = "STATUS", .status = true},
+                       {.title = "READY", .dispensable = 5},
+                       {.title = "NODE"},
+                       {.title = "GPUS", .dispensable = 1, .elastic = true},
+                       {.title = "PID", .dispensable = 2},
+                       {.title = "EXIT"},
+                       {.title = "MESSAGE", .dispensable = 3, .elastic = true}},
+                      std::move(rows), style) +
+         (hidden == 0 ? "" : text("… and {} more; --json has all\n", hidden));
+}
+
+std::string render(const std::vector<AttemptView>& attempts, const Style& style) {
+  std::vector<Strings> rows;
+  for (const AttemptView& attempt : attempts) {
+    rows.push_back({text("{}", attempt.number), text("{}", attempt.kind), listed(attempt.nodes), or_unknown(attempt.reason),
+                    attempt.replica ? text("replica {} on {}", *attempt.replica, or_unknown(attempt.node)) : unknown});
+  }
+  return render_table({{.title = "ATTEMPT"}, {.title = "KIND", .dispensable = 1}, {.title = "NODES", .elastic = true}, {.title = "REASON"}, {.title = "BLAMED", .elastic = true}},
+                      std::move(rows), style);
+}
+
+int show(const Arguments& arguments) {
+  const Value reply = Client(arguments.endpoint()).get(task_path(arguments.operands.front()));
+  if (arguments.json()) {
+    print_json(reply);
+    return 0;
+  }
+  const auto task = from_value<TaskView>(reply);
+  const Style style = Style::of_stdout();
+  Strings sections{render_head(task, style)};
+  if (task.timeline) sections.push_back(render(*task.timeline, style));
+  if (task.replicas) sections.push_back(render(*task.replicas, style));
+  if (task.attempts && !task.attempts->empty()) sections.push_back(render(*task.attempts, style));
+  print(join(sections, "\n"));
+  return 0;
+}
+
+int why(const Arguments& arguments) {
+  const Value reply = Client(arguments.endpoint()).get(task_path(arguments.operands.front()) + "/why");
+  if (arguments.json()) {
+    print_json(reply);
+    return 0;
+  }
+  const auto view = from_value<WhyView>(reply);
+  const Style style = Style::of_stdout();
+  std::string out = render_fields({{"Stage", text("{}", view.stage)},
+                                   {"Reason", view.reason.value_or("")},
+                                   {"Why", view.message},
+                                   {"Position", view.queue_position ? text("{} in its pool's queue", *view.queue_position) : ""}},
+                                  style);
+  if (!view.last_lines.empty()) out += text("\nLast lines of replica {}:\n", or_unknown(view.replica));
+  for (const auto& line : view.last_lines) out += wrap("  ", line, style);
+  if (!view.remedies.empty()) out += "\nWhat you can do:\n";
+  for (const RemedyView& remedy : view.remedies) out += wrap("  - ", remedy.message, style);
+  print(out);
+  return 0;
+}
+
+}  // namespace
+
+CliCommand show_command() {
+  return {.name = "show",
+          .summary = "Show a task's status, configuration, timeline, replicas and attempts",
+          .operands = Operands::OneTask,
+          .example = "troupe show 7",
+          .run = show};
+}
+
+CliCommand why_command() {
+  return {.name = "why", .summary = "Say why a task waits or failed, and what to do", .operands = Operands::OneTask, .example = "troupe why 7", .run = why};
+}
+
+}  // namespace troupe

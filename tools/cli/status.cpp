@@ -1,0 +1,71 @@
+#include <algorithm>
+
+#include "runtime/views/cluster_view.hpp"
+#include "tools/cli/command.hpp"
+#include "tools/cli/layout.hpp"
+#include "tools/cli/output.hpp"
+
+namespace troupe {
+namespace {
+
+std::string render(const StatusView& status) {
+  Strings tasks;
+  for (const auto& [name, count] : status.tasks) {
+    if (count != 0) tasks.push_back(text("{} {}", count, name));
+  }
+  return render_fields({{"Cluster", text("{} ({} mode)", status.cluster, status.mode)},
+                        {"Controller", text("process {}, version {}, up since {}", status.pid, status.version, local_time(status.started_at))},
+                        {"Home", status.home},
+                        {"API", text("{} and {}", status.http, status.socket)},
+                        {"Nodes", text("{}, with {}", status.nodes, counted(status.gpus, "GPU"))},
+                        {"Tasks", tasks.empty() ? "none live" : join(tasks, ", ")}},
+                       Style::of_stdout());
+}
+
+std::string render(const std::vector<NodeListing>& nodes) {
+  std::vector<Strings> rows;
+  for (const NodeListing& node : nodes) {
+    Strings tasks;
+    for (const TaskId task : node.tasks) tasks.push_back(text("{}", task));
+    Strings kind;
+    if (node.gpu_model) kind.push_back(*node.gpu_model);
+    if (node.simulated) kind.push_back(node.simulated_gpus == node.gpus ? "simulated" : text("{} simulated", node.simulated_gpus));
+    rows.push_back({node.name.value, node.pool.value, text("{}", node.status), text("{}/{}", node.free_gpus, node.gpus),
+                    kind.empty() ? unknown : join(kind, ", "), text("{}/{}", node.free_cpus, node.cpus),
+                    text("{}/{}", node.free_memory, node.memory), join(tasks, ",")});
+  }
+  return render_table({{.title = "NAME", .elastic = true},
+                       {.title = "POOL", .dispensable = 2},
+                       {.title = "STATUS", .status = true},
+                       {.title = "FREE GPUS"},
+                       {.title = "GPU MODEL", .dispensable = 1, .elastic = true},
+                       {.title = "FREE CPUS", .dispensable = 3},
+                       {.title = "FREE MEMORY", .dispensable = 4},
+                       {.title = "TASKS", .dispensable = 5, .elastic = true}},
+                      std::move(rows), Style::of_stdout());
+}
+
+template <class View>
+int show_resource(const Arguments& arguments, const std::string& path) {
+  const Value reply = Client(arguments.endpoint()).get(path);
+  arguments.json() ? print_json(reply) : print(render(from_value<View>(reply)));
+  return 0;
+}
+
+}  // namespace
+
+CliCommand status_command() {
+  return {.name = "status",
+          .summary = "Show the controller, its addresses and its counts",
+          .example = "troupe status --json",
+          .run = [](const Arguments& arguments) { return show_resource<StatusView>(arguments, "/status"); }};
+}
+
+CliCommand nodes_command() {
+  return {.name = "nodes",
+          .summary = "List the nodes and what is free on them",
+          .example = "troupe nodes",
+          .run = [](const Arguments& arguments) { return show_resource<std::vector<NodeListing>>(arguments, "/nodes"); }};
+}
+
+}  // namespace troupe

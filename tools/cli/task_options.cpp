@@ -1,0 +1,200 @@
+#include "tools/cli/task_options.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "runtime/base/unicode.hpp"
+#include "runtime/formats/yaml.hpp"
+#include "runtime/frameworks/inheritance.hpp"
+#include "runtime/views/task_view.hpp"
+#include "tools/cli/output.hpp"
+
+namespace troupe {
+namespace {
+
+// Makes `key` a mapping that options can add to. If the file has something else there, the result is
+// thrown away, and the file's own value is refused when it is read.
+Value& mapping_at(Value& parent, std::string_view key, Value& spare) {
+  Value& child = parent.at(key);
+  if (child.is_null()) child.kind = Value::Kind::Map;
+  return child.kind == Value::Kind::Map ? child : spare;
+}
+
+void set_pairs(Value& document, const Arguments& arguments, const std::string& option, std::string_view key) {
+  Value spare;
+  for (const auto& pair : arguments.all(option)) {
+    const auto equals = pair.find('=');
+    if (equals == std::string::npos) option_value(option, "").position.refuse(in_quotes(pair) + " has no value; write NAME=VALUE");
+    mapping_at(document, key, spare).set(pair.substr(0, equals), option_value(option, pair.substr(equals + 1)));
+  }
+}
+
+// Each occurrence of the option is one entry, whose parts are separated by colons.
+void set_list(Value& document, const Arguments& arguments, const std::string& option, std::string_view key, const Strings& parts) {
+  if (!arguments.has(option)) return;
+  Value list{.kind = Value::Kind::List, .position = arguments.value(option).position};
+  for (const auto& given : arguments.all(option)) {
+    const Strings values = split(given, ':');
+    if (values.size() > parts.size()) list.position.refuse(in_quotes(given) + " has too many parts; write " + join(parts, ":"));
+    Value& entry = list.items.emplace_back(Value{.position = list.position});
+    for (std::size_t index = 0; index < values.size(); ++index) entry.set(parts[index], option_value(option, values[index]));
+  }
+  document.set(key, std::move(list));
+}
+
+// An option speaks for every role, so a role's own word on the same thing goes.
+void set_for_all_roles(Value& document, const Arguments& arguments) {
+  Value spare;
+  const auto each_role = [&](const std::function<void(Value&)>& change) {
+    if (document.find("roles") == nullptr) return;
+    for (Value& role : document.at("roles").items) {
+      if (role.kind == Value::Kind::Map) change(role);
+    }
+  };
+  for (const Value& amount : arguments.document({"gpus", "cpus", "memory"}).items) {
+    mapping_at(document, "resources", spare).set(amount.key, amount);
+    each_role([&](Value& role) { role.at("resources").erase(amount.key); });
+    document.erase("spec");
+  }
+  if (!arguments.command) return;
+  Value words{.kind = Value::Kind::List, .position = option_value("the command after --", "").position};
+  for (const auto& word : *arguments.command) words.items.push_back({.kind = Value::Kind::Text, .text = word, .position = words.position});
+  document.set("command", std::move(words));
+  each_role([](Value& role) { role.erase("command"); });
+}
+
+void set_recovery(Value& document, const Arguments& arguments) {
+  Value given = arguments.document({"restarts", "resubmits"});
+  if (arguments.has("--hang-timeout")) given.set("hang_timeout", arguments.value("--hang-timeout"));
+  if (given.items.empty()) return;
+  Value& settings = document.at("fault_tolerance");
+  if (settings.is_scalar()) {
+    const bool was_on = !settings.is_null() && from_value<FaultTolerance>(settings).settings;
+    settings = {.kind = Value::Kind::Map, .key = settings.key, .position = given.items.front().position};
+    if (!was_on && (arguments.has("--restarts") || arguments.has("--resubmits"))) {
+      for (const auto* budget : {"restarts", "resubmits"}) settings.set(budget, Value::number(0));
+    }
+  }
+  for (const Value& setting : given.items) settings.set(setting.key, setting);
+}
+
+void apply_options(Value& document, const Arguments& arguments) {
+  if (document.kind != Value::Kind::Map) return;
+  const Value plain = arguments.document({"name", "type", "replicas", "pool", "project", "priority", "class", "grace", "image", "workdir", "array"});
+  for (const Value& option : plain.items) document.set(option.key, option);
+  if (arguments.has("--time-limit")) document.set("time_limit", arguments.value("--time-limit"));
+  for (const auto& [option, key] : StringMap{{"--exclude", "exclude"}, {"--secret", "secrets"}, {"--spec", "spec"}}) {
+    if (arguments.has(option)) document.set(key, option_value(option, join(arguments.all(option), ",")));
+  }
+  set_pairs(document, arguments, "--env", "env");
+  set_pairs(document, arguments, "--label", "labels");
+  set_list(document, arguments, "--mount", "mounts", {"volume", "path", "access"});
+  set_list(document, arguments, "--after", "after", {"task", "on"});
+  set_for_all_roles(document, arguments);
+  set_recovery(document, arguments);
+}
+
+std::vector<Value> documents_of(const Arguments& arguments) {
+  if (arguments.operands.empty()) return {{.kind = Value::Kind::Map, .position = option_value("the command line", "").position}};
+  const std::string& name = arguments.operands.front();
+  const std::string source = name == "-" ? "stdin" : name;
+  auto documents = must(parse_documents(read_input(name), source));
+  if (documents.empty()) throw Failure(Fault::Invalid, source + ":1: the file holds no task; write at least `command: …`");
+  return documents;
+}
+
+StringMap own_environment() {
+  StringMap env;
+  for (char** entry = environ; *entry != nullptr; entry = std::next(entry)) {
+    const std::string_view variable = *entry;
+    const auto equals = variable.find('=');
+    if (equals != 0 && equals != std::string_view::npos) env.emplace(variable.substr(0, equals), variable.substr(equals + 1));
+  }
+  env = inheritable(std::move(env));
+  std::erase_if(env, [](const auto& variable) {
+    if (is_utf8(variable.first) && is_utf8(variable.second)) return false;
+    note(text("troupe: warning: the variable {} is not UTF-8, and is not passed on", variable.first));
+    return true;
+  });
+  return env;
+}
+
+}  // namespace
+
+std::vector<Option> task_options() {
+  return {{"--name", "NAME", "The task's name (default: the program's)"},
+          {"--type", "TYPE", "command (default) or pytorch"},
+          {"--replicas", "N", "How many replicas start together (default 1)"},
+          {"--gpus", "G", "GPUs of each replica, or a fraction of one"},
+          {"--cpus", "C", "CPUs of each replica (default 1)"},
+          {"--memory", "M", "Memory of each replica, such as 16Gi"},
+          {"--pool", "POOL", "The pool to queue in"},
+          {"--project", "PROJECT", "The project that it belongs to"},
+          {"--priority", "P", "low, medium (default) or high"},
+          {"--class", "CLASS", "guaranteed, standard (default), spot or idle"},
+          {"--time-limit", "D", "How long it may run, such as 1h30m"},
+          {"--grace", "D", "From SIGTERM to SIGKILL (default 30s)"},
+          {"--workdir", "DIR", "Where it runs (default: here)"},
+          {"--env", "K=V", "A variable for every replica; repeatable"},
+          {"--label", "K=V", "A label; repeatable"},
+          {"--exclude", "NODES", "Nodes that it must not use, with commas"},
+          {"--key", "K", "Make a repeat return the first task"},
+          {"--dry-run", nullptr, "Print the resolved task, and submit nothing"},
+          // These are read and checked, and the task is then refused as unsupported.
+          {"--spec", "SPEC", nullptr},
+          {"--image", "IMAGE", nullptr},
+          {"--mount", "MOUNT", nullptr},
+          {"--secret", "NAME", nullptr},
+          {"--array", "RANGE", nullptr},
+          {"--after", "TASK", nullptr},
+          {"--restarts", "N", nullptr},
+          {"--resubmits", "N", nullptr},
+          {"--hang-timeout", "D", nullptr}};
+}
+
+std::vector<TaskFile> read_tasks(const Arguments& arguments) {
+  std::error_code gone;
+  const SubmitContext context{.folder = std::filesystem::current_path(gone), .home = home_folder()};
+  if (gone) throw Failure(Fault::Invalid, "the current folder no longer exists; change to another");
+  std::vector<TaskFile> tasks;
+  for (Value& document : documents_of(arguments)) {
+    apply_options(document, arguments);
+    tasks.push_back(must(read_task(document, context)));
+  }
+  return tasks;
+}
+
+void print_dry_run(const std::vector<TaskFile>& tasks, bool json) {
+  Value previews = Value::list();
+  Strings documents;
+  for (const TaskFile& task : tasks) {
+    for (const auto& place : task.unsupported) note(text("troupe: warning: {} is not supported by this version", place));
+    previews.items.push_back(preview_of(task.resolved, user_name(geteuid())));
+    TaskRequest request = task.request;
+    request.inherited_env.clear();
+    if (request.roles.empty()) request.replicas = task.resolved.plan.replica_count();
+    request.resources.cpus = request.resources.cpus.value_or(one_cpu);
+    documents.push_back(to_yaml(to_value(request)));
+  }
+  json ? print_json(tasks.size() == 1 ? previews.items.front() : previews) : print(join(documents, "---\n"));
+}
+
+std::vector<Value> requests_of(std::vector<TaskFile> tasks) {
+  const StringMap env = own_environment();
+  std::vector<Value> requests;
+  for (TaskFile& task : tasks) {
+    must(require_supported(task));
+    if (task.request.inherit_env) task.request.inherited_env.insert(env.begin(), env.end());
+    requests.push_back(to_value(task.request));
+  }
+  return requests;
+}
+
+std::optional<std::string> idempotency_key(const Arguments& arguments) {
+  auto key = arguments.get<std::string>("--key", {.most = 255, .check = check_filled});
+  if (key && printable(*key) != *key) throw Failure(Fault::Invalid, "--key: it holds a control character; use printable text");
+  return key;
+}
+
+}  // namespace troupe

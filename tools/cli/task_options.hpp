@@ -1,0 +1,21 @@
+#pragma once
+
+#include "runtime/formats/task_file.hpp"
+#include "tools/cli/command.hpp"
+
+// What `submit` and `run` share.
+namespace troupe {
+
+std::vector<Option> task_options();
+
+// The file's documents with the options laid over them, each checked and resolved.
+std::vector<TaskFile> read_tasks(const Arguments& arguments);
+
+void print_dry_run(const std::vector<TaskFile>& tasks, bool json);
+
+// The requests with this process's environment, if this version can run them.
+std::vector<Value> requests_of(std::vector<TaskFile> tasks);
+
+std::optional<std::string> idempotency_key(const Arguments& arguments);
+
+}  // namespace troupe

@@ -1,0 +1,109 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "runtime/base/unicode.hpp"
+#include "tools/cli/command.hpp"
+#include "tools/cli/output.hpp"
+#include "tools/daemon/detach.hpp"
+#include "tools/home/home_lock.hpp"
+
+namespace troupe {
+namespace {
+
+std::vector<GpuId> gpu_ids(const Value& option) {
+  std::vector<GpuId> ids;
+  for (const auto& part : split(option.text, ',')) {
+    const Value entry{.kind = Value::Kind::Text, .text = part, .position = option.position};
+    const GpuId id{static_cast<std::uint32_t>(read_integer({.value = entry}, 0, most_node_gpus))};
+    if (std::ranges::count(ids, id) != 0) option.position.refuse(text("card {} is listed twice", id));
+    ids.push_back(id);
+  }
+  return ids;
+}
+
+LocalShape shape_of(const Arguments& arguments) {
+  LocalShape shape{.nodes = arguments.get<std::uint32_t>("--nodes", {.least = 1, .most = most_local_nodes}),
+                   .gpus = arguments.get<std::uint32_t>("--gpus", {.most = most_node_gpus}),
+                   .cpus = arguments.get<Cpus>("--cpus", {.least = 1}),
+                   .memory = arguments.get<Bytes>("--memory", {.least = 1})};
+  if (arguments.has("--gpu-ids")) shape.gpu_ids = gpu_ids(arguments.value("--gpu-ids"));
+  if (const auto path = arguments.get<std::string>("--config")) {
+    ClusterFile file = must(read_cluster(read_input(*path), *path));
+    for (const auto& place : file.ignored) note(text("troupe: warning: {} is not enforced by this version", place));
+    shape.file = std::move(file.request);
+  }
+  return shape;
+}
+
+int up(const Arguments& arguments) {
+  const LocalOptions options{.home = Home::locate(),
+                             .shape = shape_of(arguments),
+                             .http = arguments.get<std::string>("--http"),
+                             .on_demand = arguments.has("--on-demand"),
+                             .foreground = !arguments.has("--detach")};
+  const auto ready = [&](const std::string& greeting) {
+    if (arguments.json()) {
+      print_json(Client({.home = options.home}).get("/status"));
+    } else if (!options.on_demand) {
+      note(greeting);
+      note("Try `troupe run -- hostname`. `troupe down` stops it and its tasks.");
+    }
+  };
+  if (!options.foreground) {
+    ready(must(start_detached(options)));
+    return 0;
+  }
+  if (const std::size_t left = must(run_local_mode(options, ready)); left != 0) {
+    note(text("Troupe has ended, and left {} running or queued: `troupe up` resumes, and `troupe down` stops all.", counted(left, "task")));
+  }
+  return 0;
+}
+
+std::size_t live_tasks(const Value& status) {
+  std::size_t count = 0;
+  for (const Value& entry : status.find("tasks")->items) count += parse_integer(entry.text).value_or(0);
+  return count;
+}
+
+int down(const Arguments& arguments) {
+  const Endpoint endpoint = arguments.endpoint();
+  const auto status = guarded([&] { return Client(endpoint).post("/shutdown"); });
+  const bool gone = !status && status.error().fault == Fault::Unreachable && endpoint.server.empty();
+  const std::size_t stopped = gone ? must(stop_orphans(endpoint.home)) : live_tasks(must(status));
+  if (!gone) {
+    if (stopped != 0) note(text("Stopping {}.", counted(stopped, "task")));
+    if (endpoint.server.empty()) wait_until_unlocked(endpoint.home);
+  }
+  if (arguments.json()) {
+    print_json(Value::map({{"was_running", Value::boolean(!gone)}, {"stopped_tasks", to_value(stopped)}}));
+  } else if (gone) {
+    note(stopped == 0 ? "Troupe was not running." : text("Troupe was not running; stopped the {} that it had left.", counted(stopped, "task")));
+  } else {
+    note(endpoint.server.empty() ? "Troupe is down." : "Troupe is shutting down.");
+  }
+  return 0;
+}
+
+}  // namespace
+
+CliCommand up_command() {
+  return {.name = "up",
+          .summary = "Start local mode, or resume it as it was",
+          .options = {{"--nodes", "N", "How many nodes to make of this machine (default 1)"},
+                      {"--gpus", "G", "GPUs of each node; those that the machine lacks are simulated"},
+                      {"--gpu-ids", "I,J", "The real cards to use (default: all)"},
+                      {"--cpus", "C", "CPUs of each node"},
+                      {"--memory", "M", "Memory of each node, such as 64Gi"},
+                      {"--config", "FILE", "A cluster file with nodes and pools"},
+                      {"--http", "ADDR", "Where to serve the API over TCP (default 127.0.0.1:7420)"},
+                      {"--detach", nullptr, "Run in the background, and return once ready"},
+                      {"--on-demand", nullptr, nullptr}},
+          .example = "troupe up --nodes 4 --gpus 8 --detach",
+          .run = up};
+}
+
+CliCommand down_command() { return {.name = "down", .summary = "Stop local mode and its tasks", .example = "troupe down", .run = down}; }
+
+}  // namespace troupe

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "runtime/formats/value.hpp"
+#include "tools/home/home.hpp"
+
+namespace troupe {
+
+struct Endpoint {
+  Home home;
+  std::string server;  // A URL, in place of the home's socket.
+  std::string token;
+
+  // `--server`, else TROUPE_SERVER, else the home.
+  static Endpoint choose(const std::optional<std::string>& server);
+};
+
+using Deadline = std::optional<std::chrono::steady_clock::time_point>;
+
+// One connection to the API, for one thread, which may have only one. Every failure is thrown as Failure.
+// Paths are relative to /api/v1.
+class Client {
+ public:
+  explicit Client(const Endpoint& endpoint);
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+  ~Client();
+
+  // From then on, whatever it waits for fails with TimedOut.
+  void set_deadline(Deadline deadline);
+
+  Value get(const std::string& path);
+  Value post(const std::string& path, const Value& body = {}, const std::string& idempotency_key = "");
+  Value remove(const std::string& path);
+
+  // Until the reply ends, or `take` returns false.
+  void stream(const std::string& path, const std::function<bool(std::string_view)>& take);
+  void stream_events(const std::string& path, const std::function<bool(const Value&)>& take);
+
+ private:
+  class Connection;
+  std::unique_ptr<Connection> connection_;
+};
+
+// "/tasks/TASK", for an id or a name.
+std::string task_path(const std::string& task);
+// "?a=1&b=2", from a mapping of scalars and lists.
+std::string query_string(const Value& query);
+
+}  // namespace troupe

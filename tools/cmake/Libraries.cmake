@@ -1,0 +1,28 @@
+# Each library is a target `ext::NAME`, with the pattern of its headers for the layer check.
+# Archives are preferred, because every call of the command line pays for each shared library.
+function(external name headers)
+  add_library(ext::${name} INTERFACE IMPORTED GLOBAL)
+  set_property(TARGET ext::${name} PROPERTY TROUPE_HEADERS "${headers}")
+  foreach(library IN LISTS ARGN)
+    find_library(LIBRARY_${library} NAMES lib${library}.a ${library} REQUIRED)
+    target_link_libraries(ext::${name} INTERFACE ${LIBRARY_${library}})
+  endforeach()
+endfunction()
+
+external(caf "caf/" caf_core)
+external(capnp "capnp/|kj/" capnp kj)
+external(catch "catch2/|rapidcheck" rapidcheck)
+external(cli11 "CLI/")
+external(crypto "openssl/" crypto)
+external(date "date/")
+external(expected "tl/")
+external(fmt "fmt/" fmt)
+external(json "nlohmann/")
+external(kj_http "kj/" kj-http kj-async kj)
+external(posix "sys/|arpa/|netinet/|(fcntl|unistd|poll|spawn|pwd|sched|netdb|signal|stdlib)\\.h")
+external(rocksdb "rocksdb/" rocksdb snappy lz4 zstd bz2 z)
+external(spdlog "spdlog/" spdlog fmt)
+external(valijson "valijson/")
+external(yaml "yaml\\.h" yaml)
+
+target_compile_definitions(ext::spdlog INTERFACE SPDLOG_COMPILED_LIB SPDLOG_SHARED_LIB SPDLOG_FMT_EXTERNAL)

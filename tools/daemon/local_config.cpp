@@ -1,0 +1,94 @@
+#include "tools/daemon/local_config.hpp"
+
+#include <algorithm>
+
+#include "runtime/base/format.hpp"
+#include "runtime/scheduling/placement.hpp"
+
+namespace troupe {
+namespace {
+
+class Dealer {
+ public:
+  Dealer(const LocalShape& shape, const Capacity& machine) : machine_(machine) {
+    for (const Gpu& gpu : machine.gpus) cards_.push_back(gpu.id);
+    if (shape.gpu_ids) cards_ = *shape.gpu_ids;
+  }
+
+  [[nodiscard]] std::uint32_t cards() const { return static_cast<std::uint32_t>(cards_.size()); }
+
+  std::vector<Gpu> deal(std::uint32_t count) {
+    std::vector<Gpu> gpus;
+    // A simulated GPU must not have the number of a real one.
+    auto spare = static_cast<std::uint32_t>(machine_.gpus.size());
+    while (gpus.size() < count) {
+      const GpuId id = next_ < cards_.size() ? cards_[next_++] : GpuId{spare++};
+      if (std::ranges::count(gpus, id, &Gpu::id) == 0) gpus.push_back({.id = id, .simulated = id.value >= machine_.gpus.size()});
+    }
+    return gpus;
+  }
+
+ private:
+  const Capacity& machine_;
+  std::vector<GpuId> cards_;
+  std::size_t next_ = 0;
+};
+
+}  // namespace
+
+Result<ClusterConfig> local_config(const LocalShape& shape, const Capacity& machine) {
+  ClusterRequest request = shape.file.value_or(ClusterRequest{});
+  if (shape.nodes && !request.nodes.empty()) return failure(Fault::Invalid, "--nodes: the cluster file already lists the nodes; leave one of them out");
+  for (std::uint32_t number = 1, count = request.nodes.empty() ? shape.nodes.value_or(1) : 0; number <= count; ++number) {
+    request.nodes.push_back({.name = {text("n{}", number)}});
+  }
+  ClusterConfig config{.name = request.name, .start_timeout = request.start_timeout};
+  for (const PoolRequest& pool : request.pools) config.pools.push_back({.name = pool.name});
+  if (config.pools.empty()) config.pools.push_back({.name = {"default"}});
+
+  Dealer dealer(shape, machine);
+  const auto even_share = static_cast<std::uint32_t>(dealer.cards() / request.nodes.size());
+  for (const NodeRequest& node : request.nodes) {
+    const std::uint32_t gpus = node.gpus.value_or(shape.gpus.value_or(even_share));
+    Capacity capacity{.gpus = dealer.deal(gpus),
+                      // A replica takes one CPU by default, and should not wait for it beside a free GPU.
+                      .cpus = node.cpus.value_or(shape.cpus.value_or(std::max(machine.cpus, one_cpu * gpus))),
+                      .memory = node.memory.value_or(shape.memory.value_or(machine.memory))};
+    capacity.gpu_model = node.gpu_model.value_or(std::ranges::all_of(capacity.gpus, &Gpu::simulated) ? "" : machine.gpu_model);
+    config.nodes.push_back({.name = node.name,
+                            .pool = node.pool.value_or(config.default_pool()),
+                            .address = "127.0.0.1",
+                            .network_group = node.network_group.value_or(""),
+                            .capacity = std::move(capacity)});
+  }
+  return config;
+}
+
+const Node* grow_to_fit(ClusterConfig& config, const TaskPlan& plan) {
+  Ledger ledger;
+  Node* chosen = nullptr;
+  for (Node& node : config.nodes) {
+    if (node.pool != plan.pool) continue;
+    ledger.set_node(node);
+    if (chosen == nullptr && std::ranges::count(plan.exclude, node.name) == 0) chosen = &node;
+  }
+  if (chosen == nullptr || place(ledger, plan, Against::EmptyNodes)) return nullptr;
+
+  Capacity& capacity = chosen->capacity;
+  Resources total;
+  for (const Role& role : plan.roles) {
+    total.gpus += one_gpu * role.resources.cards() * role.replicas;
+    total.cpus += role.resources.cpus * role.replicas;
+    total.memory += role.resources.memory * role.replicas;
+    if (capacity.gpu_model.empty() && !role.gpu_models.empty()) capacity.gpu_model = role.gpu_models.front();
+  }
+  while (std::cmp_less(capacity.gpus.size(), std::min<std::int64_t>(total.gpus / one_gpu, most_node_gpus))) {
+    const GpuId next{capacity.gpus.empty() ? 0 : std::ranges::max(capacity.gpus, {}, &Gpu::id).id.value + 1};
+    capacity.gpus.push_back({.id = next, .simulated = true});
+  }
+  capacity.cpus = std::max(capacity.cpus, std::min(total.cpus, one_cpu * 1'000'000));
+  capacity.memory = std::max(capacity.memory, total.memory);
+  return chosen;
+}
+
+}  // namespace troupe

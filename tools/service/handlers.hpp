@@ -1,0 +1,39 @@
+#pragma once
+
+#include "tools/service/service.hpp"
+
+namespace troupe {
+
+// cluster.cpp
+void get_health(Service& service, const Call& call, const Reply<Answer>& done);
+void get_status(Service& service, const Call& call, const Reply<Answer>& done);
+void list_nodes(Service& service, const Call& call, const Reply<Answer>& done);
+void shut_down(Service& service, const Call& call, const Reply<Answer>& done);
+
+// submissions.cpp
+void submit_task(Service& service, const Call& call, const Reply<Answer>& done);
+void submit_batch(Service& service, const Call& call, const Reply<Answer>& done);
+
+// tasks.cpp
+void list_tasks(Service& service, const Call& call, const Reply<Answer>& done);
+void get_task(Service& service, const Call& call, const Reply<Answer>& done);
+void watch_task(Service& service, const Call& call, const Reply<Answer>& done);
+void explain_task(Service& service, const Call& call, const Reply<Answer>& done);
+void stop_task(Service& service, const Call& call, const Reply<Answer>& done);
+void remove_task(Service& service, const Call& call, const Reply<Answer>& done);
+
+// events.cpp
+void list_events(Service& service, const Call& call, const Reply<Answer>& done);
+void follow_events(Service& service, const Call& call, const Reply<Answer>& done);
+
+// logs.cpp
+void get_logs(Service& service, const Call& call, const Reply<Answer>& done);
+void get_log_lines(Service& service, const Call& call, const Reply<Answer>& done);
+
+// openapi.cpp
+void get_openapi(Service& service, const Call& call, const Reply<Answer>& done);
+
+// Throws if the task has no such replica.
+void check_replica(const TaskState& state, const TaskPlan& plan, const std::optional<ReplicaIndex>& replica);
+
+}  // namespace troupe

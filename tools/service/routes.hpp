@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "tools/service/service.hpp"
+
+namespace troupe {
+
+using SchemaOf = Value (*)(Schemas&);
+
+// One row of the table that drives both dispatch and the OpenAPI description.
+struct Route {
+  std::string_view method;
+  std::string_view path;
+  std::string_view id;
+  std::string_view summary;
+  std::optional<Action> action;  // None needs no identity.
+  Handler handler = nullptr;
+  SchemaOf query = nullptr;
+  SchemaOf body = nullptr;
+  Bytes largest_body;
+  unsigned status = 200;
+  std::string_view content_type = "application/json";
+  SchemaOf reply = nullptr;  // For server-sent events, of each one's data.
+};
+
+std::span<const Route> routes();
+
+// Finds the route for a decoded path, and fills in the call's task and action.
+Result<const Route*> find_route(std::string_view method, const Strings& path, Call& call);
+
+// Authorizes the call, parses its body, and runs its handler.
+void dispatch(Service& service, const Route& route, Call call, std::string_view body, const Reply<Answer>& done);
+
+}  // namespace troupe

@@ -1,0 +1,39 @@
+#include "tools/service/service.hpp"
+
+#include "runtime/base/format.hpp"
+#include "runtime/base/unicode.hpp"
+#include "runtime/formats/json.hpp"
+
+namespace troupe {
+
+TaskState find_task(const Snapshot& snapshot, const Call& call) {
+  const TaskReader reader(snapshot);
+  std::optional<TaskState> state;
+  if (const auto id = parse_integer(call.task)) {
+    state = reader.state({static_cast<std::uint64_t>(*id)});
+  } else if (call.task.find('\0') == std::string::npos) {
+    scan_index(snapshot, Index::Name, {call.who.user.value, call.task}, true, [&](TaskId latest) {
+      state = reader.state(latest);
+      return false;
+    });
+  }
+  // One who may not see a task does not learn that it exists.
+  if (!state || !authorize(call.who, Action::ReadTask, state->owner)) {
+    throw Failure(Fault::NotFound, text("there is no task {}; `troupe ls` lists yours", parse_integer(call.task) ? call.task : "named " + in_quotes(call.task)));
+  }
+  must(authorize(call.who, call.action, state->owner));
+  return *state;
+}
+
+std::unique_ptr<Snapshot> TaskWatch::fresh_snapshot() {
+  if (watching_->exchange(true)) return nullptr;
+  service_.system->watch(task_, watching_, Reply<>([weak = std::weak_ptr(watching_), wake = wake_](const Result<>& /*either*/) {
+                           if (const auto watching = weak.lock()) *watching = false;
+                           wake();
+                         }));
+  return service_.store->snapshot();
+}
+
+std::string server_event(const Value& data) { return "data: " + to_json(data) + "\n\n"; }
+
+}  // namespace troupe

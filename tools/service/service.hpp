@@ -1,0 +1,75 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+
+#include "actors/system/system.hpp"
+#include "persistence/records/tasks.hpp"
+#include "runtime/access/authorize.hpp"
+#include "runtime/views/cluster_view.hpp"
+
+// The API apart from its transport: authorize, then command an actor or read a snapshot.
+namespace troupe {
+
+struct Service {
+  System* system = nullptr;
+  Store* store = nullptr;
+  LogStore* logs = nullptr;
+  Clock* clock = nullptr;
+  ClusterConfig config;
+  StatusView identity;      // The part of the status that never changes.
+  std::string home_folder;  // Of the user whom tasks run as.
+  std::function<void(const TaskPlan&)> before_submit = [](const TaskPlan& /*plan*/) {};
+  std::function<void()> shut_down;
+  std::atomic<bool> closed = false;  // To submissions.
+};
+
+struct Call {
+  Principal who;
+  Action action = Action::Administer;
+  std::string task;  // An id or a name, from the path.
+  Value query;
+  Value body;
+  std::string idempotency_key;
+  std::function<void()> wake;  // Any thread may call it, to have a waiting Stream asked again.
+};
+
+// A reply that is produced a bounded piece at a time, as fast as its reader takes it.
+class Stream : public Pinned {
+ public:
+  enum class Flow : std::uint8_t { More, Wait, Done };
+  virtual Flow next(std::string& out) = 0;
+};
+
+struct Answer {
+  Value json;
+  std::shared_ptr<Stream> stream;
+};
+
+// It may also throw Failure.
+using Handler = void (*)(Service&, const Call&, const Reply<Answer>&);
+
+// The task that the call names, if the caller may do the call's action to it.
+TaskState find_task(const Snapshot& snapshot, const Call& call);
+
+// Tells a Stream when its task's records are worth reading again, and wakes it then.
+class TaskWatch {
+ public:
+  TaskWatch(Service& service, TaskId task, std::function<void()> wake) : service_(service), task_(task), wake_(std::move(wake)) {}
+
+  // Null if nothing has changed since the last call.
+  std::unique_ptr<Snapshot> fresh_snapshot();
+  [[nodiscard]] TaskId task() const { return task_; }
+
+ private:
+  Service& service_;
+  TaskId task_;
+  std::function<void()> wake_;
+  std::shared_ptr<std::atomic<bool>> watching_ = std::make_shared<std::atomic<bool>>(false);
+};
+
+// One server-sent event.
+std::string server_event(const Value& data);
+
+}  // namespace troupe

@@ -1,0 +1,149 @@
+#include <algorithm>
+
+#include "runtime/base/format.hpp"
+#include "runtime/views/queries.hpp"
+#include "runtime/views/why_view.hpp"
+#include "tools/service/handlers.hpp"
+
+namespace troupe {
+namespace {
+
+bool has_label(const StringMap& labels, const std::string& wanted) {
+  const auto equals = wanted.find('=');
+  const auto label = labels.find(wanted.substr(0, equals));
+  return label != labels.end() && (equals == std::string::npos || label->second == wanted.substr(equals + 1));
+}
+
+bool matches(const ListQuery& query, const TaskState& state) {
+  const auto labelled = [&](const std::string& label) { return has_label(state.settings.labels, label); };
+  return (query.status.empty() || std::ranges::count(query.status, state.status) != 0) &&
+         (!query.name || lower(state.settings.name).find(lower(*query.name)) != std::string::npos) &&
+         std::ranges::all_of(query.label, labelled);
+}
+
+bool matches(const ListQuery& query, const TaskPlan& plan) {
+  return query.project.value_or(plan.project) == plan.project && query.pool.value_or(plan.pool) == plan.pool;
+}
+
+// Newest first, through the narrowest index that the query allows.
+void each_candidate(const Snapshot& snapshot, const ListQuery& query, const std::optional<UserName>& owner,
+                    const std::function<bool(const TaskState&)>& visit) {
+  const TaskReader reader(snapshot);
+  const auto by_id = [&](TaskId task) {
+    const auto state = reader.state(task);
+    return !state || visit(*state);
+  };
+  if (!query.status.empty() && std::ranges::none_of(query.status, is_final)) {
+    const auto live = tasks_in(snapshot, Index::Live);
+    std::ignore = std::all_of(live.rbegin(), live.rend(), by_id);
+  } else if (owner) {
+    scan_index(snapshot, Index::Owner, {owner->value}, true, by_id);
+  } else {
+    reader.each_state(visit);
+  }
+}
+
+class TaskStream final : public Stream {
+ public:
+  TaskStream(Service& service, TaskId task, const Call& call) : watch_(service, task, call.wake) {}
+
+  Flow next(std::string& out) override {
+    const auto snapshot = watch_.fresh_snapshot();
+    if (!snapshot) return Flow::Wait;
+    TaskReader reader(*snapshot);
+    const auto state = reader.state(watch_.task());
+    if (!state) return Flow::Done;
+    out = server_event(to_value(summary_of(*state, *reader.plan(*state))));
+    return is_final(state->status) ? Flow::Done : Flow::Wait;
+  }
+
+ private:
+  TaskWatch watch_;
+};
+
+Answer summary_now(Store& store, TaskId task) {
+  const auto snapshot = store.snapshot();
+  TaskReader reader(*snapshot);
+  const auto state = reader.state(task);
+  if (!state) throw Failure(Fault::NotFound, text("task {} was deleted", task));
+  return {.json = to_value(summary_of(*state, *reader.plan(*state)))};
+}
+
+// A task has no actor once it has finished, and for a moment when its actor restarts.
+void stop_patiently(Service& service, TaskId task, const UserName& by, int tries, const Reply<Answer>& done) {
+  service.system->stop(task, by, Reply<>([&service, task, by, tries, done](const Result<>& stopped) {
+    const auto handled = guarded([&] {
+      const auto state = TaskReader(*service.store->snapshot()).state(task);
+      if (stopped || !state || is_final(state->status)) {
+        done(summary_now(*service.store, task));
+      } else if (stopped.error().fault != Fault::Unavailable || tries == 0) {
+        done(failure(stopped.error()));
+      } else {
+        const auto timer = std::make_shared<Lifetime>();
+        const auto again = [&service, task, by, tries, done, timer] { stop_patiently(service, task, by, tries - 1, done); };
+        *timer = service.clock->after(20ms, again);
+      }
+    });
+    if (!handled) done(failure(handled.error()));
+  }));
+}
+
+}  // namespace
+
+void check_replica(const TaskState& state, const TaskPlan& plan, const std::optional<ReplicaIndex>& replica) {
+  if (!replica || replica->value < plan.replica_count()) return;
+  throw Failure(Fault::NotFound, text("task {} has no replica {}; it has {}, numbered from 0", state.id, *replica, plan.replica_count()));
+}
+
+void list_tasks(Service& service, const Call& call, const Reply<Answer>& done) {
+  const auto query = from_value<ListQuery>(call.query);
+  const std::optional<UserName> owner = query.all ? query.user : query.user.value_or(call.who.user);
+  const auto snapshot = service.store->snapshot();
+  TaskReader reader(*snapshot);
+  Value views = Value::list();
+  const auto visit = [&](const TaskState& state) {
+    if (owner.value_or(state.owner) != state.owner || !authorize(call.who, Action::ReadTask, state.owner) || !matches(query, state)) return true;
+    if (const SharedPlan plan = reader.plan(state); matches(query, *plan)) views.items.push_back(to_value(summary_of(state, *plan)));
+    return query.limit == 0 || views.items.size() < query.limit;
+  };
+  if (!query.shared || query.all) each_candidate(*snapshot, query, owner, visit);
+  done(Answer{.json = std::move(views)});
+}
+
+void get_task(Service& service, const Call& call, const Reply<Answer>& done) {
+  const auto snapshot = service.store->snapshot();
+  done(Answer{.json = to_value(view_of(TaskReader(*snapshot).whole(find_task(*snapshot, call))))});
+}
+
+void watch_task(Service& service, const Call& call, const Reply<Answer>& done) {
+  done(Answer{.stream = std::make_shared<TaskStream>(service, find_task(*service.store->snapshot(), call).id, call)});
+}
+
+void explain_task(Service& service, const Call& call, const Reply<Answer>& done) {
+  const auto snapshot = service.store->snapshot();
+  const Task task = TaskReader(*snapshot).whole(find_task(*snapshot, call));
+  const auto answer = [task, done](const Result<std::optional<Wait>>& wait) {
+    done(Answer{.json = to_value(why_of(task, wait.value_or(std::nullopt)))});
+  };
+  if (is_final(task.state.status) || task.live_attempt() != nullptr) {
+    answer(std::nullopt);
+  } else {
+    service.system->explain(task.plan->pool, task.state.id, Reply<std::optional<Wait>>(answer));
+  }
+}
+
+void stop_task(Service& service, const Call& call, const Reply<Answer>& done) {
+  stop_patiently(service, find_task(*service.store->snapshot(), call).id, call.who.user, 100, done);
+}
+
+void remove_task(Service& service, const Call& call, const Reply<Answer>& done) {
+  const TaskState state = find_task(*service.store->snapshot(), call);
+  if (!is_final(state.status)) {
+    throw Failure(Fault::Conflict, text("task {0} is {1}, and only a finished task can be deleted; first run `troupe stop {0}`", state.id, state.status));
+  }
+  service.system->remove(state.id, Reply<>([last = summary_now(*service.store, state.id), done](const Result<>& removed) {
+                           done(removed.map([&] { return last; }));
+                         }));
+}
+
+}  // namespace troupe
