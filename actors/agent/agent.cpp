@@ -9,7 +9,9 @@ namespace {
 class AgentShell {
  public:
   AgentShell(Self<AgentActor> self, Machine* machine)
-      : self_(std::move(self)), machine_(machine), state_(machine->epoch, self_.incarnation(), machine->capacity) {
+      : self_(std::move(self)),
+        machine_(machine),
+        state_(machine->epoch, self_.incarnation(), machine->capacity) {
     machine_->link->listen(self_.callback<Frame>());
     for (const auto& child : self_.directory().children(self_.name())) {
       self_.directory().revive(child);

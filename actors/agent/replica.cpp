@@ -7,7 +7,12 @@ namespace {
 class ReplicaShell {
  public:
   ReplicaShell(Self<ReplicaActor> self, const Machine* machine, const RunKey& key)
-      : self_(std::move(self)), host_(*machine->host), agent_(agent_address(machine->name)), key_(key), state_(key, machine->name), told_{.key = key} {
+      : self_(std::move(self)),
+        host_(*machine->host),
+        agent_(agent_address(machine->name)),
+        key_(key),
+        state_(key, machine->name),
+        told_{.key = key} {
     host_.attach(key_, self_.callback<StatusChanged>());
     self_.send(agent_, Hello{key_});
   }
@@ -42,7 +47,9 @@ class ReplicaShell {
   void advance() {
     if (retired_) return;
     ReplicaAction action = state_.next(self_.now());
-    if (const auto* step = std::get_if<PreparationStep>(&action)) host_.prepare(*step, self_.reply<StepDone>());
+    if (const auto* step = std::get_if<PreparationStep>(&action)) {
+      host_.prepare(*step, self_.reply<StepDone>());
+    }
     if (auto* launch = std::get_if<Launch>(&action)) host_.launch(std::move(*launch));
     if (std::holds_alternative<StopRun>(action)) host_.stop(key_);
     if (std::holds_alternative<DiscardRun>(action)) host_.discard(key_, self_.reply<DiscardDone>());
@@ -63,7 +70,8 @@ class ReplicaShell {
 }  // namespace
 
 void start_replica(Directory& directory, const Machine* machine, const RunKey& key) {
-  start_actor<ReplicaShell>(directory, replica_address(machine->name, key), agent_address(machine->name).name, machine, key);
+  start_actor<ReplicaShell>(directory, replica_address(machine->name, key), agent_address(machine->name).name,
+                            machine, key);
 }
 
 }  // namespace troupe

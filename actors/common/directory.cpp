@@ -29,7 +29,8 @@ void Directory::spawn(std::unique_lock<std::mutex>& lock, const std::string& nam
   entry.actor = entry.factory(system_, incarnation);
   lock.unlock();
   with_actor(name, incarnation, [&](const caf::strong_actor_ptr& actor) {
-    actor->get()->attach_functor([directory = shared_from_this(), name, incarnation] { directory->ended(name, incarnation); });
+    actor->get()->attach_functor(
+        [directory = shared_from_this(), name, incarnation] { directory->ended(name, incarnation); });
   });
 }
 

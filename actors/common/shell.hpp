@@ -94,19 +94,24 @@ inline caf::error report_crash(const std::string& name, const std::exception_ptr
 // Runs a Shell as a CAF typed actor: a class that is made from its Self and `arguments`, and has an `on`
 // for each message of its interface.
 template <class Shell, class... Messages, class... Arguments>
-void start_actor(Directory& directory, const Address<Accepts<Messages...>>& address, const std::string& parent,
-                 const Arguments&... arguments) {
+void start_actor(Directory& directory, const Address<Accepts<Messages...>>& address,
+                 const std::string& parent, const Arguments&... arguments) {
   using Interface = Accepts<Messages...>;
   using Handle = typename Interface::Handle;
   using Actor = typename Handle::template stateful_base<detail::Holder<Shell>>;
   directory.start(address.name, parent, [=, &directory](caf::actor_system& system, Incarnation incarnation) {
     const Self<Interface> self(directory.shared_from_this(), address, incarnation);
-    return caf::actor_cast<caf::strong_actor_ptr>(system.spawn([=](Actor* actor) -> typename Handle::behavior_type {
-      actor->set_exception_handler([name = self.name()](std::exception_ptr& thrown) { return detail::report_crash(name, thrown); });
-      Shell* shell = &actor->state.shell.emplace(self, arguments...);
-      return {[](Mail<Crash>& /*mail*/) -> void { throw std::runtime_error("it was told to"); },
-              [shell](Mail<Messages>& mail) { shell->on(std::move(mail.content)); }...};
-    }));
+    return caf::actor_cast<caf::strong_actor_ptr>(
+        system.spawn([=](Actor* actor) -> typename Handle::behavior_type {
+          actor->set_exception_handler([name = self.name()](std::exception_ptr& thrown) {
+            return detail::report_crash(name, thrown);
+          });
+          actor->state.shell.emplace(self, arguments...);
+          return {[](Mail<Crash>& /*mail*/) -> void { throw std::runtime_error("it was told to"); },
+                  [shell = &*actor->state.shell](Mail<Messages>& mail) {
+                    shell->on(std::move(mail.content));
+                  }...};
+        }));
   });
 }
 

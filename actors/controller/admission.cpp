@@ -12,7 +12,8 @@ namespace {
 // round in flight, a key is never used twice and a plan is never deleted under a new task.
 class AdmissionShell {
  public:
-  AdmissionShell(Self<AdmissionActor> self, const Controller* controller) : self_(std::move(self)), controller_(controller) {
+  AdmissionShell(Self<AdmissionActor> self, const Controller* controller)
+      : self_(std::move(self)), controller_(controller) {
     on(Retry{});
   }
 
@@ -85,7 +86,9 @@ class AdmissionShell {
     }
     load(self_, [asked, removed](const Snapshot& snapshot) {
       AdmissionFacts facts = asked;
-      for (auto& [key, tasks] : facts.keys) tasks = tasks_in(snapshot, Index::Key, {key.first.value, key.second});
+      for (auto& [key, tasks] : facts.keys) {
+        tasks = tasks_in(snapshot, Index::Key, {key.first.value, key.second});
+      }
       write_removals(facts.removals, snapshot, removed);
       return facts;
     });
@@ -96,11 +99,12 @@ class AdmissionShell {
     Batch batch = std::move(facts.removals);
     const bool full = controller_->store->nearly_full();
     for (Submit& submit : round_.submits) {
-      std::vector<TaskId> unkeyed;
-      auto& tasks = submit.key.empty() ? unkeyed : facts.keys[{submit.owner, submit.key}];
+      std::vector<TaskId>& tasks = facts.keys[{submit.owner, submit.key}];
+      if (submit.key.empty()) tasks.clear();
       if (tasks.empty() && full && !submit.tasks.empty()) {
-        submit.done(failure(Fault::Storage, "the controller's disk is full, so nothing was submitted; free some "
-                                            "space, for example with `troupe rm`"));
+        submit.done(failure(Fault::Storage,
+                            "the controller's disk is full, so nothing was submitted; free some "
+                            "space, for example with `troupe rm`"));
         continue;
       }
       if (tasks.empty()) tasks = create(submit, batch);
@@ -135,7 +139,9 @@ class AdmissionShell {
 
   void remove_logs(TaskId task, const Reply<>& done) const {
     controller_->logs->remove(task, Reply<>([self = self_, task, done](const Result<>& removed) {
-                                if (removed) self.send(journal_address(), Commit{.batch = {removal_finished(task)}});
+                                if (removed) {
+                                  self.send(journal_address(), Commit{.batch = {removal_finished(task)}});
+                                }
                                 done(removed);
                               }));
   }

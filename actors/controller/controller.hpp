@@ -36,7 +36,8 @@ void start_supervisor(Directory& directory, TaskId task);
 template <class Actor, class Job>
 void load(const Actor& self, Job job) {
   using Answer = Loaded<std::invoke_result_t<Job, const Snapshot&>>;
-  self.send(journal_address(), Read{[job = std::move(job), done = self.template reply<Answer>()](const Snapshot& snapshot) {
+  self.send(journal_address(),
+            Read{[job = std::move(job), done = self.template reply<Answer>()](const Snapshot& snapshot) {
               done(guarded([&] { return job(snapshot); }));
             }});
 }

@@ -36,6 +36,8 @@ class FeedShell {
 
 }  // namespace
 
-void start_feed(Directory& directory) { start_actor<FeedShell>(directory, feed_address(), cluster_address().name); }
+void start_feed(Directory& directory) {
+  start_actor<FeedShell>(directory, feed_address(), cluster_address().name);
+}
 
 }  // namespace troupe

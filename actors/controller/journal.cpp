@@ -8,7 +8,8 @@ namespace {
 // sender waits for its answer before it commits again, which bounds the queue.
 class JournalShell {
  public:
-  JournalShell(Self<JournalActor> self, const Controller* controller) : self_(std::move(self)), store_(*controller->store) {
+  JournalShell(Self<JournalActor> self, const Controller* controller)
+      : self_(std::move(self)), store_(*controller->store) {
     store_.read([drained = self_.reply<Loaded<void>>()](const Snapshot& /*snapshot*/) { drained({}); });
   }
 

@@ -81,7 +81,8 @@ struct AdmissionFacts {
   std::map<std::pair<UserName, std::string>, std::vector<TaskId>> keys;
   Batch removals;
 };
-using AdmissionActor = Accepts<Submit, Remove, Loaded<AdmissionStart>, Loaded<AdmissionFacts>, Written, Retry>;
+using AdmissionActor =
+    Accepts<Submit, Remove, Loaded<AdmissionStart>, Loaded<AdmissionFacts>, Written, Retry>;
 inline Address<AdmissionActor> admission_address() { return {"admission"}; }
 
 // Pool
@@ -115,7 +116,8 @@ struct Recall {
 struct Judged {
   Result<Verdict> result;
 };
-using TaskActor = Accepts<Offer, Waiting, Observed, Stop, Recall, Judged, Tick, Loaded<std::optional<Task>>, Written, Retry>;
+using TaskActor = Accepts<Offer, Waiting, Observed, Stop, Recall, Judged, Tick, Loaded<std::optional<Task>>,
+                          Written, Retry>;
 inline Address<TaskActor> task_address(TaskId task) { return {text("task/{}", task)}; }
 
 // Supervisor

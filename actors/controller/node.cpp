@@ -12,7 +12,10 @@ namespace {
 class NodeShell {
  public:
   NodeShell(Self<NodeActor> self, const Controller* controller, const NodeName& name)
-      : self_(std::move(self)), link_(*controller->links.at(name)), node_{.name = name}, view_(controller->epoch, self_.incarnation()) {
+      : self_(std::move(self)),
+        link_(*controller->links.at(name)),
+        node_{.name = name},
+        view_(controller->epoch, self_.incarnation()) {
     link_.listen(self_.callback<Frame>());
     on(Retry{});
   }
@@ -63,7 +66,9 @@ class NodeShell {
 
   void on(Flush /*flush*/) {
     flush_.arrived();
-    for (auto& [task, replicas] : view_.take_news()) self_.send(task_address(task), Observed{std::move(replicas)});
+    for (auto& [task, replicas] : view_.take_news()) {
+      self_.send(task_address(task), Observed{std::move(replicas)});
+    }
     store_capacity();
     // The agent kills whatever a message leaves out, so none goes before every task has spoken.
     if (!roll_.complete()) return;

@@ -56,7 +56,7 @@ class PoolShell {
  private:
   void decide() {
     if (paused_ || !roll_.complete()) return;
-    PoolDecisions decisions = manager_.decide();
+    const PoolDecisions decisions = manager_.decide();
     for (const Offer& offer : decisions.offers) self_.send(task_address(offer.task), offer);
     for (const Waiting& waiting : decisions.waits) self_.send(task_address(waiting.task), waiting);
   }

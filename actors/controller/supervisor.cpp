@@ -10,7 +10,9 @@ class SupervisorShell {
  public:
   explicit SupervisorShell(const Self<SupervisorActor>& /*self*/) {}
 
-  static void on(const Judge& request) { request.done(judge(*request.plan, request.attempt, request.replicas)); }
+  static void on(const Judge& request) {
+    request.done(judge(*request.plan, request.attempt, request.replicas));
+  }
 };
 
 }  // namespace

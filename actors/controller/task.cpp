@@ -87,7 +87,8 @@ class TaskShell {
   }
 
   [[nodiscard]] Moment moment() const {
-    return {.now = self_.now(), .awake_since = awake_since_, .start_timeout = controller_->config.start_timeout};
+    return {
+        .now = self_.now(), .awake_since = awake_since_, .start_timeout = controller_->config.start_timeout};
   }
 
   void advance() {
@@ -112,7 +113,8 @@ class TaskShell {
     tell_pool();
     recalled_.merge(nodes_affected(task_, std::exchange(changes_, {})));
     for (auto& [node, assignment] : assignments_of(task_, std::exchange(recalled_, {}))) {
-      self_.send(node_address(node), Assign{.task = id_, .from = ticket_.task, .assignment = std::move(assignment)});
+      self_.send(node_address(node),
+                 Assign{.task = id_, .from = ticket_.task, .assignment = std::move(assignment)});
     }
     for (const Reply<>& reply : std::exchange(replies_, {})) reply({});
     if (is_final(task_.state.status)) {
@@ -139,8 +141,10 @@ class TaskShell {
     if (task_.attempts.empty()) return;
     start_supervisor(self_.directory(), id_);
     if (!needs_verdict(task_) || std::exchange(judging_, true)) return;
-    self_.send(supervisor_address(id_),
-               Judge{.plan = task_.plan, .attempt = task_.attempts.back(), .replicas = task_.replicas, .done = self_.reply<Judged>()});
+    self_.send(supervisor_address(id_), Judge{.plan = task_.plan,
+                                              .attempt = task_.attempts.back(),
+                                              .replicas = task_.replicas,
+                                              .done = self_.reply<Judged>()});
   }
 
   template <class T>
@@ -159,7 +163,8 @@ class TaskShell {
   void withdraw_everywhere() {
     for (const Pool& pool : controller_->config.pools) {
       const auto address = pool_address(pool.name);
-      self_.send(address, Claim{.task = id_, .ticket = {.pool = self_.directory().incarnation(address.name)}});
+      self_.send(address,
+                 Claim{.task = id_, .ticket = {.pool = self_.directory().incarnation(address.name)}});
     }
     for (const auto& [node, link] : controller_->links) self_.send(node_address(node), Assign{.task = id_});
     retire();

@@ -27,7 +27,11 @@ struct Settings : caf::actor_system_config {
 
 struct System::Parts {
   explicit Parts(const Wiring& wiring)
-      : controller{.store = wiring.store, .logs = wiring.logs, .config = wiring.config, .epoch = wiring.epoch, .paused = wiring.paused},
+      : controller{.store = wiring.store,
+                   .logs = wiring.logs,
+                   .config = wiring.config,
+                   .epoch = wiring.epoch,
+                   .paused = wiring.paused},
         settings(wiring.stepped),
         system(settings),
         stepper(dynamic_cast<caf::scheduler::test_coordinator*>(&system.scheduler())),
@@ -36,7 +40,11 @@ struct System::Parts {
       const Node& node = wiring.config.nodes.at(index);
       const LocalNode& local = wiring.nodes[index];
       controller.links[node.name] = local.node_end;
-      machines.push_back({.name = node.name, .epoch = wiring.epoch, .host = local.host, .link = local.agent_end, .capacity = node.capacity});
+      machines.push_back({.name = node.name,
+                          .epoch = wiring.epoch,
+                          .host = local.host,
+                          .link = local.agent_end,
+                          .capacity = node.capacity});
     }
   }
 
@@ -59,9 +67,12 @@ System::~System() {
   parts_->system.await_all_actors_done();
 }
 
-void System::submit(UserName owner, std::string key, std::vector<ResolvedTask> tasks, Reply<std::vector<TaskId>> done) {
-  parts_->directory->send(admission_address(),
-                          Submit{.owner = std::move(owner), .key = std::move(key), .tasks = std::move(tasks), .done = std::move(done)});
+void System::submit(UserName owner, std::string key, std::vector<ResolvedTask> tasks,
+                    Reply<std::vector<TaskId>> done) {
+  parts_->directory->send(admission_address(), Submit{.owner = std::move(owner),
+                                                      .key = std::move(key),
+                                                      .tasks = std::move(tasks),
+                                                      .done = std::move(done)});
 }
 
 void System::stop(TaskId task, UserName by, Reply<> done) {
@@ -77,7 +88,8 @@ void System::explain(const PoolName& pool, TaskId task, Reply<std::optional<Wait
 }
 
 void System::watch(TaskId task, std::weak_ptr<void> watcher, Reply<> changed) {
-  parts_->directory->send(feed_address(), Watch{.task = task, .watcher = std::move(watcher), .changed = std::move(changed)});
+  parts_->directory->send(feed_address(),
+                          Watch{.task = task, .watcher = std::move(watcher), .changed = std::move(changed)});
 }
 
 void System::resize(const NodeName& node, Capacity capacity) {

@@ -43,7 +43,8 @@ class System {
   ~System();
 
   // The plans must have been through `fit_to_cluster`.
-  void submit(UserName owner, std::string key, std::vector<ResolvedTask> tasks, Reply<std::vector<TaskId>> done);
+  void submit(UserName owner, std::string key, std::vector<ResolvedTask> tasks,
+              Reply<std::vector<TaskId>> done);
   // Unavailable while the task has no actor, which includes when it has finished.
   void stop(TaskId task, UserName by, Reply<> done);
   void remove(TaskId finished, Reply<> done);

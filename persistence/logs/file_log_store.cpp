@@ -9,7 +9,8 @@
 
 namespace troupe {
 
-FileLogStore::FileLogStore(Path root) : root_(std::move(root)), inotify_(inotify_init1(IN_CLOEXEC | IN_NONBLOCK)) {
+FileLogStore::FileLogStore(Path root)
+    : root_(std::move(root)), inotify_(inotify_init1(IN_CLOEXEC | IN_NONBLOCK)) {
   if (inotify_) worker_.post([this] { worker_.watch(inotify_.get(), [this] { take_events(); }); });
 }
 
@@ -54,7 +55,8 @@ void FileLogStore::poll_unwatched() {
 }
 
 void FileLogStore::remove(TaskId task, Reply<> done) {
-  remover_.post([folder = LogFiles::folder(root_, task), done = std::move(done)] { done(remove_tree(folder)); });
+  remover_.post(
+      [folder = LogFiles::folder(root_, task), done = std::move(done)] { done(remove_tree(folder)); });
 }
 
 }  // namespace troupe

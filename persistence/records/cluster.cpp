@@ -24,7 +24,9 @@ std::string missing_for(const Task& task, const ClusterConfig& config) {
   if (attempt == nullptr) return "";
   for (const NodeName& name : attempt->nodes) {
     const auto node = std::ranges::find(config.nodes, name, &Node::name);
-    if (node == config.nodes.end() || node->pool != attempt->pool) return text("node {} in pool {}", name, attempt->pool);
+    if (node == config.nodes.end() || node->pool != attempt->pool) {
+      return text("node {} in pool {}", name, attempt->pool);
+    }
   }
   return "";
 }
@@ -34,15 +36,21 @@ std::string missing_for(const Task& task, const ClusterConfig& config) {
 Result<> check_format(const Snapshot& snapshot) {
   const std::uint64_t format = read_number(snapshot, keys::format);
   if (format <= store_format) return {};
-  return failure(Fault::Conflict, text("the store has format {}, and this version reads up to {}; use the newer "
-                                       "troupe that wrote it", format, store_format));
+  return failure(Fault::Conflict,
+                 text("the store has format {}, and this version reads up to {}; use the newer "
+                      "troupe that wrote it",
+                      format, store_format));
 }
 
-std::optional<ClusterConfig> read_config(const Snapshot& snapshot) { return read_record<ClusterConfig>(snapshot, keys::config); }
+std::optional<ClusterConfig> read_config(const Snapshot& snapshot) {
+  return read_record<ClusterConfig>(snapshot, keys::config);
+}
 
 Write write_config(const ClusterConfig& config) { return {.key = keys::config, .value = encode(config)}; }
 
-std::vector<Node> read_nodes(const Snapshot& snapshot) { return read_records<Node>(snapshot, {.prefix = keys::nodes}); }
+std::vector<Node> read_nodes(const Snapshot& snapshot) {
+  return read_records<Node>(snapshot, {.prefix = keys::nodes});
+}
 
 std::optional<Node> read_node(const Snapshot& snapshot, const NodeName& name) {
   return read_record<Node>(snapshot, keys::node(name));
@@ -59,8 +67,10 @@ Result<Boot> plan_boot(const Snapshot& snapshot, const ClusterConfig& config) {
   for (const TaskId id : tasks_in(snapshot, Index::Live)) {
     const auto task = reader.task(id);
     if (const std::string missing = task ? missing_for(*task, config) : ""; !missing.empty()) {
-      return failure(Fault::Conflict, text("task {} still uses {}, which this configuration lacks; run `troupe up` "
-                                           "with no options to resume, or `troupe down` to stop all tasks", id, missing));
+      return failure(Fault::Conflict,
+                     text("task {} still uses {}, which this configuration lacks; run `troupe up` "
+                          "with no options to resume, or `troupe down` to stop all tasks",
+                          id, missing));
     }
   }
   Boot boot{.epoch = {read_number(snapshot, keys::epoch) + 1}};

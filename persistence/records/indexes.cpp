@@ -54,15 +54,18 @@ std::string prefix(const Definition& index, const Strings& terms) {
 IndexKeys index_keys(const Task& task) {
   IndexKeys all;
   for (const Definition& index : definitions) {
-    for (const Strings& terms : index.entries(task)) all.insert(prefix(index, terms) + keys::number(task.state.id.value));
+    for (const Strings& terms : index.entries(task)) {
+      all.insert(prefix(index, terms) + keys::number(task.state.id.value));
+    }
   }
   return all;
 }
 
 void scan_index(const Snapshot& snapshot, Index index, const Strings& terms, bool backwards,
                 const std::function<bool(TaskId)>& visit) {
-  snapshot.scan({.prefix = prefix(definitions.at(static_cast<std::size_t>(index)), terms), .backwards = backwards},
-                [&](std::string_view key, std::string_view /*value*/) { return visit({keys::last_number(key)}); });
+  snapshot.scan(
+      {.prefix = prefix(definitions.at(static_cast<std::size_t>(index)), terms), .backwards = backwards},
+      [&](std::string_view key, std::string_view /*value*/) { return visit({keys::last_number(key)}); });
 }
 
 std::vector<TaskId> tasks_in(const Snapshot& snapshot, Index index, const Strings& terms) {

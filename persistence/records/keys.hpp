@@ -11,13 +11,17 @@ namespace troupe::keys {
 
 inline std::string number(std::uint64_t value) {
   std::string bytes(8, '\0');
-  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte, value >>= 8U) *byte = static_cast<char>(value & 0xFFU);
+  for (auto byte = bytes.rbegin(); byte != bytes.rend(); ++byte, value >>= 8U) {
+    *byte = static_cast<char>(value & 0xFFU);
+  }
   return bytes;
 }
 
 inline std::uint64_t last_number(std::string_view bytes) {
   std::uint64_t value = 0;
-  for (const char byte : bytes.substr(bytes.size() - 8)) value = (value << 8U) | static_cast<unsigned char>(byte);
+  for (const char byte : bytes.substr(bytes.size() - 8)) {
+    value = (value << 8U) | static_cast<unsigned char>(byte);
+  }
   return value;
 }
 
@@ -38,7 +42,9 @@ inline std::string removal(TaskId task) { return removals + number(task.value); 
 // Prefixes; the attempt's, replica's or event's number follows.
 inline std::string attempts(TaskId task) { return "attempt/" + number(task.value); }
 inline std::string replicas(TaskId task) { return "replica/" + number(task.value); }
-inline std::string replicas(TaskId task, AttemptNumber attempt) { return replicas(task) + number(attempt.value); }
+inline std::string replicas(TaskId task, AttemptNumber attempt) {
+  return replicas(task) + number(attempt.value);
+}
 inline std::string events(TaskId task) { return "event/" + number(task.value); }
 
 }  // namespace troupe::keys

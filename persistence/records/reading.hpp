@@ -12,7 +12,10 @@ namespace troupe {
 template <class T>
 T decode_record(std::string_view key, std::string_view bytes) {
   auto value = decode<T>(bytes);
-  if (!value) throw Failure(Fault::Internal, "the stored record " + printable(key) + " is damaged: " + value.error().message);
+  if (!value) {
+    throw Failure(Fault::Internal,
+                  "the stored record " + printable(key) + " is damaged: " + value.error().message);
+  }
   return std::move(*value);
 }
 

@@ -29,11 +29,15 @@ PlanDigest digest_of(const std::string& bytes) {
 
 }  // namespace
 
-std::optional<TaskState> TaskReader::state(TaskId task) const { return read_record<TaskState>(snapshot_, keys::state(task)); }
+std::optional<TaskState> TaskReader::state(TaskId task) const {
+  return read_record<TaskState>(snapshot_, keys::state(task));
+}
 
 void TaskReader::each_state(const std::function<bool(const TaskState&)>& visit) const {
   snapshot_.scan({.prefix = keys::states, .backwards = true},
-                 [&](std::string_view key, std::string_view bytes) { return visit(decode_record<TaskState>(key, bytes)); });
+                 [&](std::string_view key, std::string_view bytes) {
+                   return visit(decode_record<TaskState>(key, bytes));
+                 });
 }
 
 SharedPlan TaskReader::plan(const TaskState& state) {
@@ -53,7 +57,8 @@ std::vector<Replica> TaskReader::replicas(TaskId task, AttemptNumber attempt) co
 }
 
 std::vector<Event> TaskReader::events(TaskId task, std::uint32_t skip) const {
-  return read_records<Event>(snapshot_, {.prefix = keys::events(task), .from = keys::events(task) + keys::number(skip)});
+  return read_records<Event>(snapshot_,
+                             {.prefix = keys::events(task), .from = keys::events(task) + keys::number(skip)});
 }
 
 Task TaskReader::whole(const TaskState& state) {
@@ -80,7 +85,8 @@ void write_changes(Batch& batch, const Task& task, const Changes& changes, Index
   const TaskState& state = task.state;
   batch.push_back({.key = keys::state(state.id), .value = encode(state)});
   if (changes.attempt) {
-    batch.push_back({.key = keys::attempts(state.id) + keys::number(state.attempt.value), .value = encode(task.attempts.back())});
+    batch.push_back({.key = keys::attempts(state.id) + keys::number(state.attempt.value),
+                     .value = encode(task.attempts.back())});
   }
   for (const ReplicaIndex index : changes.replicas) {
     batch.push_back({.key = keys::replicas(state.id, state.attempt) + keys::number(index.value),
@@ -104,7 +110,9 @@ void write_removals(Batch& batch, const Snapshot& snapshot, const std::set<TaskI
     const auto task = reader.task(id);
     if (!task) continue;
     batch.push_back({.key = keys::state(id)});
-    for (const auto& prefix : {keys::attempts(id), keys::replicas(id), keys::events(id)}) delete_all(batch, snapshot, prefix);
+    for (const auto& prefix : {keys::attempts(id), keys::replicas(id), keys::events(id)}) {
+      delete_all(batch, snapshot, prefix);
+    }
     for (const auto& key : index_keys(*task)) batch.push_back({.key = key});
     bool shared = false;
     scan_index(snapshot, Index::Plan, {task->state.plan.value}, true, [&](TaskId other) {

@@ -1,34 +1,15 @@
 #include "persistence/rocks/rocks_store.hpp"
 
-#include <rocksdb/db.h>
 #include <rocksdb/write_batch.h>
-#include <sys/statvfs.h>
 
+#include <mutex>
+
+#include "persistence/rocks/database.hpp"
+#include "persistence/rocks/disk_reserve.hpp"
 #include "runtime/posix/worker.hpp"
 
 namespace troupe {
 namespace {
-
-using Database = std::shared_ptr<rocksdb::DB>;
-
-constexpr std::uint64_t reserve = std::uint64_t{4} << 20U;
-
-rocksdb::Options tuned() {
-  rocksdb::Options options;
-  options.create_if_missing = true;
-  options.write_buffer_size = std::size_t{16} << 20U;
-  options.compression = rocksdb::kLZ4Compression;
-  options.max_open_files = 256;
-  options.max_file_opening_threads = 1;
-  options.allow_fallocate = false;
-  options.stats_dump_period_sec = 0;
-  options.stats_persist_period_sec = 0;
-  options.info_log_level = rocksdb::WARN_LEVEL;
-  options.keep_log_file_num = 2;
-  // A torn last write was never acknowledged. Damage anywhere else must not pass for the end of the log.
-  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
-  return options;
-}
 
 void check(const rocksdb::Status& status) {
   if (!status.ok()) throw Failure(Fault::Internal, "cannot read the store: " + status.ToString());
@@ -43,7 +24,9 @@ std::string past(std::string prefix) {
 
 class RocksSnapshot final : public Snapshot {
  public:
-  explicit RocksSnapshot(Database database) : database_(std::move(database)) { options_.snapshot = database_->GetSnapshot(); }
+  explicit RocksSnapshot(Database database) : database_(std::move(database)) {
+    options_.snapshot = database_->GetSnapshot();
+  }
   ~RocksSnapshot() override { database_->ReleaseSnapshot(options_.snapshot); }
 
   [[nodiscard]] std::optional<std::string> get(const std::string& key) const override {
@@ -76,51 +59,70 @@ class RocksSnapshot final : public Snapshot {
 
 class RocksStore final : public Store {
  public:
-  RocksStore(Path folder, Database database) : folder_(std::move(folder)), database_(std::move(database)) {}
+  explicit RocksStore(const Path& folder) : folder_(folder), reserve_(folder) {
+    must(make_folder(folder));
+    reserve_.adjust();
+    database_ = must(open_database(folder, Opening::ToWrite));
+  }
 
   void write(Batch batch, Reply<> done) override {
     worker_.post([this, batch = std::move(batch), done = std::move(done)] { done(apply(batch)); });
   }
 
   void read(std::function<void(const Snapshot&)> job) override {
-    worker_.post([this, job = std::move(job)] { job(RocksSnapshot(database_)); });
+    worker_.post([this, job = std::move(job)] {
+      if (failed_) reopen();
+      if (const auto now = guarded([&] { return snapshot(); })) job(**now);
+    });
   }
 
-  std::unique_ptr<Snapshot> snapshot() override { return std::make_unique<RocksSnapshot>(database_); }
-
-  [[nodiscard]] bool nearly_full() const override {
-    struct statvfs disk {};
-    return statvfs(folder_.c_str(), &disk) == 0 && disk.f_blocks != 0 && disk.f_bavail * disk.f_frsize < reserve;
+  std::unique_ptr<Snapshot> snapshot() override {
+    const std::scoped_lock lock(mutex_);
+    if (!database_) throw Failure(Fault::Storage, "the store cannot be opened; see troupe.log");
+    return std::make_unique<RocksSnapshot>(database_);
   }
+
+  [[nodiscard]] bool nearly_full() const override { return reserve_.nearly_full(); }
 
  private:
   Result<> apply(const Batch& batch) {
+    reserve_.adjust();
+    if (failed_) reopen();
+    if (failed_) return failure(*failed_);
     rocksdb::WriteBatch updates;
     for (const auto& [key, value] : batch) value ? updates.Put(key, *value) : updates.Delete(key);
     rocksdb::WriteOptions options;
     options.sync = true;
-    // After a failure RocksDB refuses all writes until it is resumed.
-    if (failed_ && !nearly_full()) database_->Resume();
     const rocksdb::Status status = database_->Write(options, &updates);
-    failed_ = !status.ok();
     if (status.ok()) return {};
-    return failure(Fault::Storage, "cannot write to the store: " + status.ToString());
+    return failure(failed_.emplace(Error{Fault::Storage, "cannot write to the store: " + status.ToString()}));
+  }
+
+  // After one failed write RocksDB takes no more. Until it can be opened afresh, it still serves reads.
+  void reopen() {
+    const auto now = std::chrono::steady_clock::now();
+    const std::scoped_lock lock(mutex_);
+    if (database_.use_count() > 1 || now < next_reopen_ || free_space(folder_) < one_mebibyte) return;
+    next_reopen_ = now + 200ms;
+    database_.reset();
+    const auto opened = open_database(folder_, Opening::ToWrite);
+    if (opened) failed_.reset();
+    database_ = (opened ? opened : open_database(folder_, Opening::ToRead)).value_or(nullptr);
   }
 
   Path folder_;
+  DiskReserve reserve_;
+  std::mutex mutex_;  // For replacing the database, which only the worker does.
   Database database_;
-  bool failed_ = false;
+  std::optional<Error> failed_;
+  std::chrono::steady_clock::time_point next_reopen_;
   Worker worker_{"store"};
 };
 
 }  // namespace
 
 Result<std::unique_ptr<Store>> open_rocks_store(const Path& folder) {
-  if (auto made = make_folder(folder); !made) return failure(made.error());
-  rocksdb::DB* opened = nullptr;
-  const rocksdb::Status status = rocksdb::DB::Open(tuned(), folder, &opened);
-  if (!status.ok()) return failure(Fault::Storage, "cannot open the store in " + folder.string() + ": " + status.ToString());
-  return std::make_unique<RocksStore>(folder, Database(opened));
+  return guarded([&]() -> std::unique_ptr<Store> { return std::make_unique<RocksStore>(folder); });
 }
 
 }  // namespace troupe

@@ -14,15 +14,17 @@ namespace troupe {
 namespace detail {
 
 template <class T>
-decltype(auto) formattable(const T& value) {
+auto formattable(const T& value) {
   if constexpr (NamedEnum<T>) {
     return name_of(value);
   } else if constexpr (requires { troupe::to_text(value); }) {
     return troupe::to_text(value);
   } else if constexpr (requires { value.value; }) {
-    return (value.value);
+    return formattable(value.value);
+  } else if constexpr (std::is_convertible_v<const T&, std::string_view>) {
+    return std::string_view(value);
   } else {
-    return (value);
+    return value;
   }
 }
 

@@ -72,7 +72,8 @@ Result<Gpus> parse_gpus(std::string_view text) {
 }
 
 std::string thousandths(std::int64_t value) {
-  std::string result = fmt::format("{}{}.{:03}", value < 0 ? "-" : "", std::abs(value) / 1000, std::abs(value) % 1000);
+  std::string result =
+      fmt::format("{}{}.{:03}", value < 0 ? "-" : "", std::abs(value) / 1000, std::abs(value) % 1000);
   result.erase(result.find_last_not_of('0') + 1);
   if (result.ends_with('.')) result.pop_back();
   return result;

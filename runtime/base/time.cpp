@@ -90,7 +90,9 @@ Result<Time> parse_time(std::string_view text) {
 std::string to_text(Duration duration) {
   if (duration < 1ms) return "0s";
   if (duration < 1s) return fmt::format("{}ms", duration / 1ms);
-  if (duration < 10s && duration % 1s >= 100ms) return fmt::format("{}.{}s", duration / 1s, duration % 1s / 100ms);
+  if (duration < 10s && duration % 1s >= 100ms) {
+    return fmt::format("{}.{}s", duration / 1s, duration % 1s / 100ms);
+  }
   const auto* unit = std::ranges::find_if(units, [&](const Unit& each) { return duration >= each.length; });
   std::string result = fmt::format("{}{}", duration / unit->length, unit->name);
   const Unit& next = *std::next(unit);

@@ -122,7 +122,10 @@ void put(schema::RunKey::Builder out, const RunKey& key) {
 }
 
 RunKey get(schema::RunKey::Reader in) {
-  return {.task = {in.getTask()}, .attempt = {in.getAttempt()}, .replica = {in.getReplica()}, .run = {in.getRun()}};
+  return {.task = {in.getTask()},
+          .attempt = {in.getAttempt()},
+          .replica = {in.getReplica()},
+          .run = {in.getRun()}};
 }
 
 void put(schema::GpuUse::Builder out, const GpuUse& use) {
@@ -178,7 +181,9 @@ void put(schema::Capacity::Builder out, const Capacity& capacity) {
 }
 
 Capacity get(schema::Capacity::Reader in) {
-  const auto gpu = [](schema::Gpu::Reader each) { return Gpu{.id = {each.getId()}, .simulated = each.getSimulated()}; };
+  const auto gpu = [](schema::Gpu::Reader each) {
+    return Gpu{.id = {each.getId()}, .simulated = each.getSimulated()};
+  };
   return {.gpus = get_each(in.getGpus(), gpu),
           .gpu_model = get(in.getGpuModel()),
           .cpus = {in.getMilliCpus()},

@@ -88,17 +88,17 @@ Result<> with_message(std::string_view bytes, const std::function<void(capnp::Me
 
 // Defines `encode` and `decode` for a type from its `put` and `get`. A macro, so that it sees the
 // overloads of the file that uses it.
-#define TROUPE_CODEC(Type, Root)                                                                     \
-  template <>                                                                                        \
-  std::string encode<Type>(const Type& value) {                                                      \
-    capnp::MallocMessageBuilder message(64);                                                         \
-    mapping::put(message.initRoot<schema::Root>(), value);                                           \
-    return mapping::flatten(message);                                                                \
-  }                                                                                                  \
-  template <>                                                                                        \
-  Result<Type> decode<Type>(std::string_view bytes) {                                                \
-    Type value{};                                                                                    \
+#define TROUPE_CODEC(Type, Root)                                                                           \
+  template <>                                                                                              \
+  std::string encode<Type>(const Type& value) {                                                            \
+    capnp::MallocMessageBuilder message(64);                                                               \
+    mapping::put(message.initRoot<schema::Root>(), value);                                                 \
+    return mapping::flatten(message);                                                                      \
+  }                                                                                                        \
+  template <>                                                                                              \
+  Result<Type> decode<Type>(std::string_view bytes) {                                                      \
+    Type value{};                                                                                          \
     const auto read = [&](capnp::MessageReader& in) { value = mapping::get(in.getRoot<schema::Root>()); }; \
-    if (const auto done = mapping::with_message(bytes, read); !done) return failure(done.error());   \
-    return value;                                                                                    \
+    if (const auto done = mapping::with_message(bytes, read); !done) return failure(done.error());         \
+    return value;                                                                                          \
   }

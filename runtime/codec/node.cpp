@@ -35,7 +35,9 @@ static void put(schema::Gang::Builder out, const Gang& gang) {
 }
 
 static Gang get(schema::Gang::Reader in) {
-  const auto peer = [](schema::Peer::Reader each) { return Peer{.address = get(each.getAddress()), .gpus = each.getGpus()}; };
+  const auto peer = [](schema::Peer::Reader each) {
+    return Peer{.address = get(each.getAddress()), .gpus = each.getGpus()};
+  };
   return {.plan = get(in.getPlan()), .peers = get_each(in.getPeers(), peer)};
 }
 
@@ -53,7 +55,8 @@ static void put(schema::Assignment::Builder out, const Assignment& assignment) {
 
 static Assignment get(schema::Assignment::Reader in) {
   const auto replica = [](schema::DesiredReplica::Reader each) {
-    return DesiredReplica{.key = get(each.getKey()), .gpus = get(each.getGpus()), .started = each.getStarted()};
+    return DesiredReplica{
+        .key = get(each.getKey()), .gpus = get(each.getGpus()), .started = each.getStarted()};
   };
   Assignment assignment{.goal = from_wire<Goal>(in.getGoal()),
                         .port = if_set(Port{in.getPort()}),
@@ -76,7 +79,8 @@ static void put(schema::Desired::Builder out, const Desired& desired) {
 
 static Desired get(schema::Desired::Reader in) {
   return {.header = get(in.getHeader()),
-          .assignments = get_each(in.getAssignments(), [](schema::Assignment::Reader each) { return get(each); })};
+          .assignments =
+              get_each(in.getAssignments(), [](schema::Assignment::Reader each) { return get(each); })};
 }
 
 static void put(schema::Report::Builder out, const Report& report) {

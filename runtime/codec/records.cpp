@@ -178,7 +178,8 @@ static void put(schema::ClusterConfig::Builder out, const ClusterConfig& config)
 static ClusterConfig get(schema::ClusterConfig::Reader in) {
   return {.name = get(in.getName()),
           .start_timeout = Duration{in.getStartTimeout()},
-          .pools = get_each(in.getPools(), [](schema::Pool::Reader each) { return Pool{.name = {get(each.getName())}}; }),
+          .pools = get_each(in.getPools(),
+                            [](schema::Pool::Reader each) { return Pool{.name = {get(each.getName())}}; }),
           .nodes = get_each(in.getNodes(), [](schema::Node::Reader each) { return get(each); })};
 }
 

@@ -32,7 +32,10 @@ static void put(schema::StartMarker::Builder out, const StartMarker& marker) {
 }
 
 static StartMarker get(schema::StartMarker::Reader in) {
-  return {.boot_id = get(in.getBootId()), .shim = {in.getShim()}, .started = get(in.getStarted()), .gpus = get(in.getGpus())};
+  return {.boot_id = get(in.getBootId()),
+          .shim = {in.getShim()},
+          .started = get(in.getStarted()),
+          .gpus = get(in.getGpus())};
 }
 
 static void put(schema::ShimRequest::Builder out, ShimCommand command) {

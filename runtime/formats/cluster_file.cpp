@@ -21,7 +21,8 @@ Table<T> with_amounts(std::string_view name) {
       .template field<&T::memory>("memory", "Memory.");
 }
 
-const Position& position_of(const Value& document, std::string_view list, std::size_t index, std::string_view key) {
+const Position& position_of(const Value& document, std::string_view list, std::size_t index,
+                            std::string_view key) {
   return document.find(list)->items.at(index).find(key)->position;
 }
 
@@ -31,7 +32,8 @@ void refuse_twins(const std::vector<Entry>& entries, const Value& document, std:
   for (std::size_t index = 0; index < entries.size(); ++index) {
     const std::string& name = entries[index].name.value;
     if (seen.insert(name).second) continue;
-    position_of(document, list, index, "name").refuse(text("two {} are named {}; rename one", list, in_quotes(name)));
+    position_of(document, list, index, "name")
+        .refuse(text("two {} are named {}; rename one", list, in_quotes(name)));
   }
 }
 
@@ -45,7 +47,8 @@ void check_references(const ClusterRequest& request, const Value& document) {
     const auto& pool = request.nodes[index].pool;
     if (!pool || std::ranges::count(pools, pool->value) != 0) continue;
     position_of(document, "nodes", index, "pool")
-        .refuse(text("there is no pool {}; add it under `pools`, or use \"{}\"", in_quotes(pool->value), nearest(pool->value, pools)));
+        .refuse(text("there is no pool {}; add it under `pools`, or use \"{}\"", in_quotes(pool->value),
+                     nearest(pool->value, pools)));
   }
 }
 
@@ -53,14 +56,15 @@ void check_references(const ClusterRequest& request, const Value& document) {
 
 const Fields& table(const NodeRequest* /*type*/) {
   using T = NodeRequest;
-  static const auto fields = Table<T>("NodeRequest", Side::Input)
-                                 .field<&T::name>("name", "The node's name.", identifier)
-                                 .field<&T::pool>("pool", "By default the pool named default, or else the first.")
-                                 .field<&T::gpus>("gpus", "How many GPUs it has.", {.most = most_node_gpus})
-                                 .field<&T::gpu_model>("gpu_model", "Their model.", {.most = 128})
-                                 .field<&T::cpus>("cpus", "How many CPUs it has.", {.least = 1})
-                                 .field<&T::memory>("memory", "How much memory it has.", {.least = 1})
-                                 .field<&T::network_group>("network_group", "Where it is in the network.", {.most = 253});
+  static const auto fields =
+      Table<T>("NodeRequest", Side::Input)
+          .field<&T::name>("name", "The node's name.", identifier)
+          .field<&T::pool>("pool", "By default the pool named default, or else the first.")
+          .field<&T::gpus>("gpus", "How many GPUs it has.", {.most = most_node_gpus})
+          .field<&T::gpu_model>("gpu_model", "Their model.", {.most = 128})
+          .field<&T::cpus>("cpus", "How many CPUs it has.", {.least = 1})
+          .field<&T::memory>("memory", "How much memory it has.", {.least = 1})
+          .field<&T::network_group>("network_group", "Where it is in the network.", {.most = 253});
   return fields;
 }
 
@@ -97,8 +101,10 @@ const Fields& table(const PoolRequest* /*type*/) {
           .field<&T::max_priority>("max_priority", "The highest priority.", inactive)
           .field<&T::classes>("classes", "The classes that it allows.", inactive)
           .field<&T::preemption>("preemption", "What may be evicted.", inactive)
-          .field<&T::default_time_limit>("default_time_limit", "For tasks that give none.", {.least = 1, .inactive = true})
-          .field<&T::max_time_limit>("max_time_limit", "The longest time limit.", {.least = 1, .inactive = true})
+          .field<&T::default_time_limit>("default_time_limit", "For tasks that give none.",
+                                         {.least = 1, .inactive = true})
+          .field<&T::max_time_limit>("max_time_limit", "The longest time limit.",
+                                     {.least = 1, .inactive = true})
           .field<&T::types>("types", "The workload types that it allows.", inactive)
           .field<&T::max_replicas>("max_replicas", "The largest gang.", {.least = 1, .inactive = true})
           .field<&T::spot_protection>("spot_protection", "How long spot work is left alone.", inactive)
@@ -111,7 +117,8 @@ const Fields& table(const ClusterRequest* /*type*/) {
   static const auto fields =
       Table<T>("ClusterRequest", Side::Input)
           .field<&T::name>("name", "The cluster's name.", {.most = 253, .check = check_filled})
-          .field<&T::start_timeout>("start_timeout", "How long a placed gang may take to start.", {.least = 1})
+          .field<&T::start_timeout>("start_timeout", "How long a placed gang may take to start.",
+                                    {.least = 1})
           .field<&T::nodes>("nodes", "The nodes that local mode creates.", {.most = most_local_nodes})
           .field<&T::pools>("pools", "Without any there is one, named default.", {.most = 256})
           .field<&T::region>("region", "The cluster's region.", inactive)
@@ -132,7 +139,9 @@ Result<ClusterFile> read_cluster(std::string_view content, const std::string& so
     const std::vector<Value> documents = must(parse_documents(content, source));
     ClusterFile file;
     if (documents.empty()) return file;
-    if (documents.size() > 1) documents[1].position.refuse("a cluster file holds one document; remove the --- before this one");
+    if (documents.size() > 1) {
+      documents[1].position.refuse("a cluster file holds one document; remove the --- before this one");
+    }
     file.request = from_value<ClusterRequest>(documents.front(), &file.ignored);
     check_references(file.request, documents.front());
     return file;

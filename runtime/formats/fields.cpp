@@ -30,7 +30,9 @@ std::string Place::describe() const {
   return value.position.describe() + (path.empty() ? "" : ": " + path);
 }
 
-void Place::refuse(std::string_view problem) const { throw Failure(Fault::Invalid, text("{}: {}", describe(), problem)); }
+void Place::refuse(std::string_view problem) const {
+  throw Failure(Fault::Invalid, text("{}: {}", describe(), problem));
+}
 
 void Place::expect(Value::Kind kind, const Rule& rule) const {
   if (value.kind != kind) refuse(text("expected {}, but found {}", noun(kind), noun(value.kind)));
@@ -40,7 +42,9 @@ void Place::expect(Value::Kind kind, const Rule& rule) const {
 }
 
 const std::string& Place::scalar() const {
-  if (!value.is_scalar()) refuse(text("expected a single value, but found {}; put text in quotes", noun(value.kind)));
+  if (!value.is_scalar()) {
+    refuse(text("expected a single value, but found {}; put text in quotes", noun(value.kind)));
+  }
   return value.text;
 }
 
@@ -48,8 +52,9 @@ void Fields::refuse_unknown(const Place& place) const {
   Strings known;
   for (const Field& field : fields_) known.emplace_back(field.name);
   const std::string within = path_of(*place.parent);
-  place.value.position.refuse(text("unknown key {}{}; the nearest valid key is \"{}\"", in_quotes(place.value.key),
-                                   within.empty() ? "" : " in " + within, nearest(place.value.key, known)));
+  place.value.position.refuse(text("unknown key {}{}; the nearest valid key is \"{}\"",
+                                   in_quotes(place.value.key), within.empty() ? "" : " in " + within,
+                                   nearest(place.value.key, known)));
 }
 
 void Fields::read(void* object, const Place& place) const {
@@ -68,7 +73,9 @@ void Fields::read(void* object, const Place& place) const {
   for (const Field& field : fields_) {
     if (!field.rule.required) continue;
     const Value* item = place.value.find(field.name);
-    if (item == nullptr || item->is_null()) place.refuse(text("the key \"{}\" is missing; add it", field.name));
+    if (item == nullptr || item->is_null()) {
+      place.refuse(text("the key \"{}\" is missing; add it", field.name));
+    }
   }
 }
 
@@ -88,14 +95,19 @@ Value Fields::schema(const void* defaults, Schemas& schemas) const {
   Value required = Value::list();
   for (const Field& field : fields_) {
     Value property = field.schema(field.rule, side_, schemas);
-    property.set("description", Value::of(text("{}{}", field.description, field.rule.inactive ? " Not supported yet." : "")));
-    if (Value initial = field.write(defaults, side_); side_ == Side::Input && !field.rule.required && !is_empty(initial)) {
+    property.set("description", Value::of(text("{}{}", field.description,
+                                               field.rule.inactive ? " Not supported yet." : "")));
+    if (Value initial = field.write(defaults, side_);
+        side_ == Side::Input && !field.rule.required && !is_empty(initial)) {
       property.set("default", std::move(initial));
     }
     properties.set(field.name, std::move(property));
-    if (side_ == Side::Input ? field.rule.required : !field.rule.sparse) required.items.push_back(Value::of(field.name));
+    if (side_ == Side::Input ? field.rule.required : !field.rule.sparse) {
+      required.items.push_back(Value::of(field.name));
+    }
   }
-  Value& schema = schemas[std::string(name_)] = Value::map({{"type", Value::of("object")}, {"properties", properties}});
+  Value& schema = schemas[std::string(name_)] =
+      Value::map({{"type", Value::of("object")}, {"properties", properties}});
   if (!required.items.empty()) schema.set("required", required);
   if (side_ == Side::Input) schema.set("additionalProperties", Value::boolean(false));
   return Value::map({{"$ref", Value::of(text("#/components/schemas/{}", name_))}});

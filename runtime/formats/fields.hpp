@@ -31,7 +31,9 @@ struct Place {
   Strings* inactive = nullptr;  // Gets the places of the inactive fields that are set.
   Side side = Side::Input;
 
-  [[nodiscard]] Place child(const Value& item) const { return {.value = item, .parent = this, .inactive = inactive, .side = side}; }
+  [[nodiscard]] Place child(const Value& item) const {
+    return {.value = item, .parent = this, .inactive = inactive, .side = side};
+  }
   // "task.yaml:3: resources.gpus"
   [[nodiscard]] std::string describe() const;
   [[noreturn]] void refuse(std::string_view problem) const;
@@ -93,8 +95,10 @@ class Table : public Fields {
     add({.name = name,
          .description = description,
          .rule = rule,
-         .read = [](void* object, const Place& place, const Rule& limits) { Member::read(static_cast<T*>(object)->*member, place, limits); },
-         .write = [](const void* object, Side side) { return Member::write(static_cast<const T*>(object)->*member, side); },
+         .read = [](void* object, const Place& place,
+                    const Rule& limits) { Member::read(static_cast<T*>(object)->*member, place, limits); },
+         .write = [](const void* object,
+                     Side side) { return Member::write(static_cast<const T*>(object)->*member, side); },
          .schema = Member::schema});
     return *this;
   }
@@ -105,7 +109,9 @@ concept Tabled = requires(const T* type) { table(type); };
 
 template <Tabled T>
 struct Form<T> {
-  static void read(T& object, const Place& place, const Rule& /*rule*/) { table(&object).read(&object, place); }
+  static void read(T& object, const Place& place, const Rule& /*rule*/) {
+    table(&object).read(&object, place);
+  }
   static Value write(const T& object, Side /*side*/) { return table(&object).write(&object); }
   static Value schema(const Rule& /*rule*/, Side /*side*/, Schemas& schemas) {
     const T defaults{};

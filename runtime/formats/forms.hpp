@@ -21,13 +21,13 @@ struct Choices {
   friend bool operator==(const Choices&, const Choices&) = default;
 };
 
-#define TROUPE_FORM(Type)                                                 \
-  template <>                                                             \
-  struct Form<Type> {                                                     \
-    using Self = Type;                                                    \
-    static void read(Self& out, const Place& place, const Rule& rule);    \
-    static Value write(const Self& value, Side side);                     \
-    static Value schema(const Rule& rule, Side side, Schemas& schemas);   \
+#define TROUPE_FORM(Type)                                               \
+  template <>                                                           \
+  struct Form<Type> {                                                   \
+    using Self = Type;                                                  \
+    static void read(Self& out, const Place& place, const Rule& rule);  \
+    static Value write(const Self& value, Side side);                   \
+    static Value schema(const Rule& rule, Side side, Schemas& schemas); \
   }
 
 TROUPE_FORM(std::string);
@@ -52,7 +52,8 @@ void check_key(const Place& entry, const Rule& rule);
 template <std::integral T>
 struct Form<T> {
   static void read(T& out, const Place& place, const Rule& rule) {
-    constexpr auto largest = static_cast<std::int64_t>(std::min<std::uint64_t>(std::numeric_limits<T>::max(), std::numeric_limits<std::int64_t>::max()));
+    constexpr auto largest = static_cast<std::int64_t>(
+        std::min<std::uint64_t>(std::numeric_limits<T>::max(), std::numeric_limits<std::int64_t>::max()));
     out = static_cast<T>(read_integer(place, rule.least, rule.most != 0 ? rule.most : largest));
   }
   static Value write(T value, Side /*side*/) { return Value::number(static_cast<std::int64_t>(value)); }
@@ -70,21 +71,31 @@ struct Form<E> {
     out = known ? *known : static_cast<E>(read_name(place, all()));
   }
   static Value write(E value, Side /*side*/) { return Value::of(name_of(value)); }
-  static Value schema(const Rule& /*rule*/, Side /*side*/, Schemas& /*schemas*/) { return enum_schema(all()); }
+  static Value schema(const Rule& /*rule*/, Side /*side*/, Schemas& /*schemas*/) {
+    return enum_schema(all());
+  }
 };
 
 template <class Tag, class Rep>
 struct Form<Strong<Tag, Rep>> : Form<Rep> {
-  static void read(Strong<Tag, Rep>& out, const Place& place, const Rule& rule) { Form<Rep>::read(out.value, place, rule); }
-  static Value write(const Strong<Tag, Rep>& strong, Side side) { return Form<Rep>::write(strong.value, side); }
+  static void read(Strong<Tag, Rep>& out, const Place& place, const Rule& rule) {
+    Form<Rep>::read(out.value, place, rule);
+  }
+  static Value write(const Strong<Tag, Rep>& strong, Side side) {
+    return Form<Rep>::write(strong.value, side);
+  }
 };
 
 template <class T>
 struct Form<std::optional<T>> {
-  static void read(std::optional<T>& out, const Place& place, const Rule& rule) { Form<T>::read(out.emplace(), place, rule); }
-  static Value write(const std::optional<T>& value, Side side) { return value ? Form<T>::write(*value, side) : Value{}; }
+  static void read(std::optional<T>& out, const Place& place, const Rule& rule) {
+    Form<T>::read(out.emplace(), place, rule);
+  }
+  static Value write(const std::optional<T>& value, Side side) {
+    return value ? Form<T>::write(*value, side) : Value{};
+  }
   static Value schema(const Rule& rule, Side side, Schemas& schemas) {
-    Value present = Form<T>::schema(rule, side, schemas);
+    const Value present = Form<T>::schema(rule, side, schemas);
     return side == Side::Input || rule.sparse ? present : any_of(present, typed("null"));
   }
 };
@@ -97,7 +108,9 @@ struct Form<std::vector<T>> {
       return;
     }
     place.expect(Value::Kind::List, rule);
-    for (const Value& item : place.value.items) Form<T>::read(out.emplace_back(), place.child(item), {.check = rule.check});
+    for (const Value& item : place.value.items) {
+      Form<T>::read(out.emplace_back(), place.child(item), {.check = rule.check});
+    }
   }
   static Value write(const std::vector<T>& items, Side side) {
     Value list = Value::list();
@@ -129,7 +142,8 @@ struct MappingForm {
     return map;
   }
   static Value schema(const Rule& rule, Side side, Schemas& schemas) {
-    Value map = Value::map({{"type", Value::of("object")}, {"additionalProperties", Form<T>::schema({}, side, schemas)}});
+    Value map = Value::map(
+        {{"type", Value::of("object")}, {"additionalProperties", Form<T>::schema({}, side, schemas)}});
     if (rule.most != 0) map.set("maxProperties", Value::number(rule.most));
     return map;
   }

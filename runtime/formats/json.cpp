@@ -68,11 +68,13 @@ struct Handler {
     builder.key(std::move(name), position);
     return true;
   }
-  [[nodiscard]] bool parse_error(std::size_t /*byte*/, const std::string& /*token*/, const std::exception& error) const {
+  [[nodiscard]] bool parse_error(std::size_t /*byte*/, const std::string& /*token*/,
+                                 const std::exception& error) const {
     std::string_view problem = error.what();
     if (const auto cut = problem.find(" - "); cut != std::string_view::npos) problem.remove_prefix(cut + 3);
     // What it last read could be a secret.
-    position.refuse("not valid JSON: " + printable(problem.substr(0, std::min<std::size_t>(problem.find("; last read"), 200))));
+    position.refuse("not valid JSON: " +
+                    printable(problem.substr(0, std::min<std::size_t>(problem.find("; last read"), 200))));
   }
 };
 
@@ -124,9 +126,11 @@ void write_value(std::string& out, const Value& value, const std::string& indent
 
 Result<Value> parse_json(std::string_view content, const std::string& source, const DocumentLimits& limits) {
   return guarded([&] {
-    Handler handler{.builder = ValueBuilder(limits), .position = {.source = std::make_shared<const std::string>(source), .line = 1}};
+    Handler handler{.builder = ValueBuilder(limits),
+                    .position = {.source = std::make_shared<const std::string>(source), .line = 1}};
     std::uint32_t* line = &handler.position.line;
-    nlohmann::json::sax_parse(CountingInput(content.begin(), line), CountingInput(content.end(), line), &handler);
+    nlohmann::json::sax_parse(CountingInput(content.begin(), line), CountingInput(content.end(), line),
+                              &handler);
     return std::move(handler.builder.take_documents().at(0));
   });
 }

@@ -7,7 +7,8 @@
 
 namespace troupe {
 
-Result<Value> parse_json(std::string_view content, const std::string& source, const DocumentLimits& limits = {});
+Result<Value> parse_json(std::string_view content, const std::string& source,
+                         const DocumentLimits& limits = {});
 
 enum class JsonStyle : std::uint8_t { Compact, Indented };
 

@@ -18,9 +18,12 @@ namespace {
 // The script that the command runs, or else its program.
 std::string default_name(const Command& command) {
   std::string line = command.script;
-  std::ranges::replace_if(line, [](char letter) { return letter == '\n' || letter == '\t' || letter == ';'; }, ' ');
+  std::ranges::replace_if(
+      line, [](char letter) { return letter == '\n' || letter == '\t' || letter == ';'; }, ' ');
   const Strings words = command.argv.empty() ? split(trim(line), ' ') : command.argv;
-  const auto is_script = [](const std::string& word) { return word.ends_with(".py") || word.ends_with(".sh"); };
+  const auto is_script = [](const std::string& word) {
+    return word.ends_with(".py") || word.ends_with(".sh");
+  };
   auto word = std::ranges::find_if(words, is_script);
   if (word == words.end()) word = words.begin();
   const std::string name = word->substr(word->rfind('/') + 1);
@@ -32,11 +35,14 @@ std::string resolve_workdir(const std::string& written, const SubmitContext& con
   const bool in_home = written == "~" || written.starts_with("~/");
   Path path = in_home ? Path(context.home + written.substr(1)) : Path(context.folder) / written;
   // `..` stays: after a symbolic link, only the file system knows where it leads.
-  while (path.has_relative_path() && (path.filename().empty() || path.filename() == ".")) path = path.parent_path();
+  while (path.has_relative_path() && (path.filename().empty() || path.filename() == ".")) {
+    path = path.parent_path();
+  }
   return path;
 }
 
-Role resolve_role(const std::string& name, const RoleRequest& role, const TaskRequest& task, const Value& document) {
+Role resolve_role(const std::string& name, const RoleRequest& role, const TaskRequest& task,
+                  const Value& document) {
   const ResourceRequest& own = role.resources;
   const ResourceRequest& shared = task.resources;
   if (!role.command && !task.command && !task.image) {
@@ -54,32 +60,41 @@ Role resolve_role(const std::string& name, const RoleRequest& role, const TaskRe
 }
 
 std::vector<Role> resolve_roles(const TaskRequest& request, const Value& document) {
-  if (request.roles.empty()) return {resolve_role("worker", {.replicas = request.replicas.value_or(1)}, request, document)};
-  if (request.replicas) refuse_at(document, "replicas", "a task with roles has no replicas of its own; set them in each role");
+  if (request.roles.empty()) {
+    return {resolve_role("worker", {.replicas = request.replicas.value_or(1)}, request, document)};
+  }
+  if (request.replicas) {
+    refuse_at(document, "replicas", "a task with roles has no replicas of its own; set them in each role");
+  }
   std::vector<Role> roles;
   for (const auto& [name, role] : request.roles) roles.push_back(resolve_role(name, role, request, document));
   // Rank 0 hosts the rendezvous, whatever the order of the keys.
-  std::ranges::stable_partition(roles, [](const Role& role) { return lower(role.name) == "master" || lower(role.name) == "chief"; });
+  std::ranges::stable_partition(
+      roles, [](const Role& role) { return lower(role.name) == "master" || lower(role.name) == "chief"; });
   return roles;
 }
 
 void check_labels(const StringMap& labels, const Value& document) {
   for (const auto& [key, value] : labels) {
     if (key.size() > 253 || value.size() > 1024) {
-      refuse_at(document, "labels", text("label {} is over the limit of 253 bytes for a key and 1024 for a value", in_quotes(key)));
+      refuse_at(
+          document, "labels",
+          text("label {} is over the limit of 253 bytes for a key and 1024 for a value", in_quotes(key)));
     }
   }
 }
 
 TaskFile read(const Value& document, const SubmitContext& context) {
   if (document.kind != Value::Kind::Map) {
-    document.position.refuse("this is not a task file, which is a YAML or JSON mapping such as `command: python train.py`; "
-                             "to run a script, put it after --");
+    document.position.refuse(
+        "this is not a task file, which is a YAML or JSON mapping such as `command: python train.py`; "
+        "to run a script, put it after --");
   }
   TaskFile file;
   TaskRequest& request = file.request = from_value<TaskRequest>(document, &file.unsupported);
   if (request.type != WorkloadType::Command && request.type != WorkloadType::Pytorch) {
-    file.unsupported.push_back(text("{} {}", Place{.value = document}.child(*document.find("type")).describe(), request.type));
+    file.unsupported.push_back(
+        text("{} {}", Place{.value = document}.child(*document.find("type")).describe(), request.type));
   }
   check_labels(request.labels, document);
   if (!request.inherit_env) request.inherited_env.clear();
@@ -96,9 +111,13 @@ TaskFile read(const Value& document, const SubmitContext& context) {
           .grace = request.grace};
   for (const auto& node : request.exclude.each) plan.exclude.push_back({node});
   if (plan.replica_count() > most_replicas) {
-    refuse_at(document, "roles", text("{} replicas in all are over the limit of {}", plan.replica_count(), most_replicas));
+    refuse_at(document, "roles",
+              text("{} replicas in all are over the limit of {}", plan.replica_count(), most_replicas));
   }
-  if (!is_utf8(plan.workdir)) refuse_at(document, "workdir", "the working folder's path is not valid UTF-8; choose another with --workdir");
+  if (!is_utf8(plan.workdir)) {
+    refuse_at(document, "workdir",
+              "the working folder's path is not valid UTF-8; choose another with --workdir");
+  }
   file.resolved.settings = {.name = request.name.value_or(default_name(plan.roles.front().command)),
                             .priority = request.priority,
                             .time_limit = request.time_limit,

@@ -8,9 +8,11 @@ const Fields& table(const ResourceRequest* /*type*/) {
       Table<T>("ResourceRequest", Side::Input)
           .field<&T::gpus>("gpus", "Whole GPUs, or a fraction below 1 of a shared one. None by default.")
           .field<&T::cpus>("cpus", "A share, not a cap: 2, 0.5 or 500m. 1 by default.", {.least = 1})
-          .field<&T::memory>("memory", "Set aside on the node: 512Mi, 16Gi or 16G. None by default.", {.least = 1})
+          .field<&T::memory>("memory", "Set aside on the node: 512Mi, 16Gi or 16G. None by default.",
+                             {.least = 1})
           .field<&T::storage>("storage", "Ephemeral storage.", {.least = 1, .inactive = true})
-          .field<&T::gpu_model>("gpu_model", "The GPU models that it may use.", {.most = 64, .check = check_filled});
+          .field<&T::gpu_model>("gpu_model", "The GPU models that it may use.",
+                                {.most = 64, .check = check_filled});
   return fields;
 }
 
@@ -18,7 +20,8 @@ const Fields& table(const RoleRequest* /*type*/) {
   using T = RoleRequest;
   static const auto fields =
       Table<T>("RoleRequest", Side::Input)
-          .field<&T::replicas>("replicas", "How many replicas have this role.", {.least = 1, .most = most_replicas})
+          .field<&T::replicas>("replicas", "How many replicas have this role.",
+                               {.least = 1, .most = most_replicas})
           .field<&T::resources>("resources", "For each replica; what is left out comes from the task's.")
           .field<&T::command>("command", "In place of the task's.");
   return fields;
@@ -38,11 +41,12 @@ const Fields& table(const MountRequest* /*type*/) {
 
 const Fields& table(const HealthCheckRequest* /*type*/) {
   using T = HealthCheckRequest;
-  static const auto fields = Table<T>("HealthCheckRequest", Side::Input)
-                                 .field<&T::port>("port", "The name of one of the task's ports.")
-                                 .field<&T::path>("path", "The HTTP path to ask for.")
-                                 .field<&T::command>("command", "In place of an HTTP request.")
-                                 .field<&T::timeout>("timeout", "How long it may take to pass.", {.least = 1});
+  static const auto fields =
+      Table<T>("HealthCheckRequest", Side::Input)
+          .field<&T::port>("port", "The name of one of the task's ports.")
+          .field<&T::path>("path", "The HTTP path to ask for.")
+          .field<&T::command>("command", "In place of an HTTP request.")
+          .field<&T::timeout>("timeout", "How long it may take to pass.", {.least = 1});
   return fields;
 }
 
@@ -56,9 +60,10 @@ const Fields& table(const DependencyRequest* /*type*/) {
 
 const Fields& table(const FailFastRequest* /*type*/) {
   using T = FailFastRequest;
-  static const auto fields = Table<T>("FailFastRequest", Side::Input)
-                                 .field<&T::exit_codes>("exit_codes", "Exit codes that are not retried.", {.most = 256})
-                                 .field<&T::patterns>("patterns", "Log lines that are not retried.", {.most = 256});
+  static const auto fields =
+      Table<T>("FailFastRequest", Side::Input)
+          .field<&T::exit_codes>("exit_codes", "Exit codes that are not retried.", {.most = 256})
+          .field<&T::patterns>("patterns", "Log lines that are not retried.", {.most = 256});
   return fields;
 }
 
@@ -97,20 +102,28 @@ const Fields& table(const TaskRequest* /*type*/) {
           .field<&T::name>("name", "By default, that of the program.", {.most = 253, .check = check_filled})
           .field<&T::type>("type", "The workload type; command and pytorch are supported.")
           .field<&T::command>("command", "A string goes to bash; a list is a program and its arguments.")
-          .field<&T::replicas>("replicas", "The size of the gang; 1 by default.", {.least = 1, .most = most_replicas})
-          .field<&T::roles>("roles", "In place of replicas: groups with their own size and command.", {.most = 64, .check = check_identifier})
+          .field<&T::replicas>("replicas", "The size of the gang; 1 by default.",
+                               {.least = 1, .most = most_replicas})
+          .field<&T::roles>("roles", "In place of replicas: groups with their own size and command.",
+                            {.most = 64, .check = check_identifier})
           .field<&T::resources>("resources", "For each replica.")
-          .field<&T::pool>("pool", "By default the pool named default, or else the first.", {.check = check_identifier})
+          .field<&T::pool>("pool", "By default the pool named default, or else the first.",
+                           {.check = check_identifier})
           .field<&T::project>("project", "The project that it belongs to.", {.check = check_identifier})
           .field<&T::priority>("priority", "Higher priorities are placed first.")
           .field<&T::task_class>("class", "Recorded; nothing is preempted yet.")
-          .field<&T::time_limit>("time_limit", "How long it may run: 90s, 1h30m, 2d or 12:00:00.", {.least = 1})
+          .field<&T::time_limit>("time_limit", "How long it may run: 90s, 1h30m, 2d or 12:00:00.",
+                                 {.least = 1})
           .field<&T::grace>("grace", "From SIGTERM to SIGKILL.")
-          .field<&T::exclude>("exclude", "Nodes that it must not use.", {.most = 4096, .check = check_identifier})
-          .field<&T::workdir>("workdir", "Where it runs; through the API, the owner's home by default.", {.most = 4096, .check = check_filled})
+          .field<&T::exclude>("exclude", "Nodes that it must not use.",
+                              {.most = 4096, .check = check_identifier})
+          .field<&T::workdir>("workdir", "Where it runs; through the API, the owner's home by default.",
+                              {.most = 4096, .check = check_filled})
           .field<&T::env>("env", "Variables for every replica.", {.check = check_variable})
           .field<&T::inherit_env>("inherit_env", "Whether replicas get the submitter's environment.")
-          .field<&T::inherited_env>("inherited_env", "That environment, as the client sends it. It is never shown.", {.check = check_variable})
+          .field<&T::inherited_env>("inherited_env",
+                                    "That environment, as the client sends it. It is never shown.",
+                                    {.check = check_variable})
           .field<&T::labels>("labels", "For finding tasks.", {.most = 64, .check = check_variable})
           .field<&T::visibility>("visibility", "Recorded; only the owner and administrators see a task.")
           .field<&T::spec>("spec", "In place of resources: sizes that the pool offers.", inactive)
@@ -121,7 +134,8 @@ const Fields& table(const TaskRequest* /*type*/) {
           .field<&T::secrets>("secrets", "Names of secrets to give it.", inactive)
           .field<&T::mounts>("mounts", "Volumes, datasets and models.", inactive)
           .field<&T::output>("output", "The folder of its checkpoints.", inactive)
-          .field<&T::progress_pattern>("progress_pattern", "How to read steps and loss from its log.", inactive)
+          .field<&T::progress_pattern>("progress_pattern", "How to read steps and loss from its log.",
+                                       inactive)
           .field<&T::ports>("ports", "Named ports; 0 picks a free one.", inactive)
           .field<&T::health_check>("health_check", "When a service is ready.", inactive)
           .field<&T::debug_hold>("debug_hold", "How long a Ray cluster is kept.", inactive)

@@ -15,8 +15,9 @@ void refuse_repeated_keys(const Value& map) {
   std::ranges::stable_sort(sorted, {}, &Value::key);
   const auto twin = std::ranges::adjacent_find(sorted, {}, &Value::key);
   if (twin == sorted.end()) return;
-  (*std::next(twin))->position.refuse(
-      text("repeated key {}, first on line {}; keep one of them", in_quotes((*twin)->key), (*twin)->position.line));
+  (*std::next(twin))
+      ->position.refuse(text("repeated key {}, first on line {}; keep one of them", in_quotes((*twin)->key),
+                             (*twin)->position.line));
 }
 
 }  // namespace
@@ -26,7 +27,9 @@ std::string Position::describe() const {
   return line == 0 ? name : text("{}:{}", name, line);
 }
 
-void Position::refuse(std::string_view problem) const { throw Failure(Fault::Invalid, text("{}: {}", describe(), problem)); }
+void Position::refuse(std::string_view problem) const {
+  throw Failure(Fault::Invalid, text("{}: {}", describe(), problem));
+}
 
 Value Value::map(std::vector<std::pair<std::string_view, Value>> entries) {
   Value result{.kind = Kind::Map};
@@ -42,7 +45,8 @@ const Value* Value::find(std::string_view name) const {
 Value& Value::at(std::string_view name) {
   if (is_null()) kind = Kind::Map;
   const auto item = std::ranges::find(items, name, &Value::key);
-  return item != items.end() ? *item : items.emplace_back(Value{.key = std::string(name), .position = position});
+  return item != items.end() ? *item
+                             : items.emplace_back(Value{.key = std::string(name), .position = position});
 }
 
 void Value::set(std::string_view name, Value value) {
@@ -67,10 +71,13 @@ void ValueBuilder::key(std::string name, const Position& position) {
 void ValueBuilder::charge(const Value& value, const Position& position, std::size_t below) {
   bytes_ += value.text.size() + value.key.size();
   if (++values_ > limits_.values || bytes_ / 8 > limits_.bytes) {
-    position.refuse(text("the document is over the limit of {} values or {}, counting what its aliases expand to",
-                         limits_.values, Bytes{static_cast<std::int64_t>(limits_.bytes * 8)}));
+    position.refuse(
+        text("the document is over the limit of {} values or {}, counting what its aliases expand to",
+             limits_.values, Bytes{static_cast<std::int64_t>(limits_.bytes * 8)}));
   }
-  if (open_.size() + below > limits_.depth) position.refuse(text("nested deeper than the limit of {} levels", limits_.depth));
+  if (open_.size() + below > limits_.depth) {
+    position.refuse(text("nested deeper than the limit of {} levels", limits_.depth));
+  }
   for (const Value& item : value.items) charge(item, position, below + 1);
 }
 
@@ -80,7 +87,9 @@ const Value& ValueBuilder::add(Value value) {
 }
 
 void ValueBuilder::open(Value::Kind kind, const Position& position) {
-  if (expects_key()) position.refuse("a key must be plain text; put a value that starts with { or [ in quotes");
+  if (expects_key()) {
+    position.refuse("a key must be plain text; put a value that starts with { or [ in quotes");
+  }
   Value value{.kind = kind, .position = position};
   charge(value, position);
   open_.push_back({.value = std::move(value)});
@@ -96,7 +105,9 @@ const Value& ValueBuilder::close() {
 const Value& ValueBuilder::attach(Value value) {
   value.key.clear();
   if (open_.empty()) {
-    if (documents_.size() == limits_.documents) value.position.refuse(text("over the limit of {} documents", limits_.documents));
+    if (documents_.size() == limits_.documents) {
+      value.position.refuse(text("over the limit of {} documents", limits_.documents));
+    }
     return documents_.emplace_back(std::move(value));
   }
   Open& parent = open_.back();

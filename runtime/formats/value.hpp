@@ -22,7 +22,13 @@ struct Position {
 // A document, whether it came from YAML, JSON or options, or is on its way out. A scalar keeps its text
 // as it was written: the field that reads it decides what it means, so `1.10` and `no` lose nothing.
 struct Value {
-  enum class Kind : std::uint8_t { Null, Literal, Text, List, Map };  // A Literal is a JSON number or boolean.
+  enum class Kind : std::uint8_t {
+    Null,
+    Literal,
+    Text,
+    List,
+    Map
+  };  // A Literal is a JSON number or boolean.
 
   Kind kind = Kind::Null;
   std::string text;

@@ -14,9 +14,15 @@ namespace troupe {
 namespace {
 
 // libyaml's characters are unsigned.
-std::string from_yaml(const yaml_char_t* characters, std::size_t length) { return {reinterpret_cast<const char*>(characters), length}; }
-std::string anchor_name(const yaml_char_t* name) { return name == nullptr ? "" : reinterpret_cast<const char*>(name); }
-const yaml_char_t* for_yaml(std::string_view content) { return reinterpret_cast<const yaml_char_t*>(std::to_address(content.begin())); }
+std::string from_yaml(const yaml_char_t* characters, std::size_t length) {
+  return {reinterpret_cast<const char*>(characters), length};
+}
+std::string anchor_name(const yaml_char_t* name) {
+  return name == nullptr ? "" : reinterpret_cast<const char*>(name);
+}
+const yaml_char_t* for_yaml(std::string_view content) {
+  return reinterpret_cast<const yaml_char_t*>(std::to_address(content.begin()));
+}
 
 // Applies `<<`: the map's own keys win, then those of the earlier source.
 void merge_keys(Value& value) {
@@ -38,7 +44,8 @@ void merge_keys(Value& value) {
 
 class Parser {
  public:
-  Parser(std::string_view content, const std::string& source) : content_(content), source_(std::make_shared<const std::string>(source)) {
+  Parser(std::string_view content, const std::string& source)
+      : content_(content), source_(std::make_shared<const std::string>(source)) {
     yaml_parser_initialize(&parser_);
     yaml_parser_set_input_string(&parser_, for_yaml(content), content.size());
   }
@@ -59,7 +66,9 @@ class Parser {
   }
 
  private:
-  [[nodiscard]] Position at(std::size_t line) const { return {.source = source_, .line = static_cast<std::uint32_t>(line + 1)}; }
+  [[nodiscard]] Position at(std::size_t line) const {
+    return {.source = source_, .line = static_cast<std::uint32_t>(line + 1)};
+  }
 
   void handle() {
     const Position position = at(event_.start_mark.line);
@@ -85,8 +94,10 @@ class Parser {
 
   void scalar(const Position& position) {
     const auto& scalar = event_.data.scalar;
-    Value value{.kind = Value::Kind::Text, .text = from_yaml(scalar.value, scalar.length), .position = position};
-    const bool null = value.text.empty() || value.text == "~" || (value.text.size() == 4 && lower(value.text) == "null");
+    Value value{
+        .kind = Value::Kind::Text, .text = from_yaml(scalar.value, scalar.length), .position = position};
+    const bool null =
+        value.text.empty() || value.text == "~" || (value.text.size() == 4 && lower(value.text) == "null");
     if (null && scalar.plain_implicit != 0) value.kind = Value::Kind::Null;
     // In `command: ! test -e x`, YAML would take the ! for a tag and drop it.
     if (const std::string tag = anchor_name(scalar.tag); tag.starts_with('!')) {
@@ -100,7 +111,8 @@ class Parser {
     const std::string name = anchor_name(event_.data.alias.anchor);
     const auto anchor = anchors_.find(name);
     if (anchor == anchors_.end()) {
-      position.refuse(text("no anchor &{} comes before this alias; put text that starts with * in quotes", printable(name)));
+      position.refuse(text("no anchor &{} comes before this alias; put text that starts with * in quotes",
+                           printable(name)));
     }
     Value copy = anchor->second;
     copy.position = position;
@@ -127,7 +139,8 @@ class Parser {
     const std::string problem = parser_.problem != nullptr ? parser_.problem : "out of memory";
     if (parser_.error == YAML_READER_ERROR) {
       at(std::ranges::count(content_.substr(0, parser_.problem_offset), '\n'))
-          .refuse("not a text file in UTF-8 (" + problem + "); save it as UTF-8, and write control characters as escapes in double quotes");
+          .refuse("not a text file in UTF-8 (" + problem +
+                  "); save it as UTF-8, and write control characters as escapes in double quotes");
     }
     const Strings lines = split(content_, '\n');
     const std::size_t line = parser_.problem_mark.line;
@@ -135,7 +148,9 @@ class Parser {
       at(line).refuse("a tab indents this line, which YAML does not allow; indent with spaces");
     }
     std::string message = "not valid YAML: " + problem;
-    if (parser_.context != nullptr) message += text(" {} that starts on line {}", parser_.context, parser_.context_mark.line + 1);
+    if (parser_.context != nullptr) {
+      message += text(" {} that starts on line {}", parser_.context, parser_.context_mark.line + 1);
+    }
     const bool colon = problem.starts_with("mapping values");
     at(line).refuse(message + (colon ? "; check the indentation, and put a value that holds \": \" in quotes"
                                      : "; check the indentation, quotes and brackets"));
@@ -150,17 +165,39 @@ class Parser {
   std::map<std::string, Value> anchors_;
 };
 
+std::vector<Value> parse_yaml(std::string_view content, const std::string& source) {
+  std::vector<Value> documents = Parser(content, source).run();
+  std::erase_if(documents, [](const Value& document) { return document.is_null(); });
+  for (Value& document : documents) merge_keys(document);
+  return documents;
+}
+
+// libyaml refuses a tab even at the start of a line that holds nothing, or only a comment.
+std::string without_idle_tabs(std::string_view content) {
+  Strings lines = split(content, '\n');
+  for (std::string& line : lines) {
+    const std::size_t first = std::min(line.find_first_not_of(" \t\r"), line.size());
+    const bool idle = first == line.size() || line[first] == '#';
+    if (idle && line.find('\t') < first) line.erase(0, first);
+  }
+  return join(lines, "\n");
+}
+
 int add_node(yaml_document_t& document, const Value& value) {
   if (value.is_scalar()) {
     const std::string content = value.is_null() ? "null" : value.text;
-    const bool looks_null = value.kind == Value::Kind::Text && (content.empty() || content == "~" || lower(content) == "null");
+    const bool looks_null =
+        value.kind == Value::Kind::Text && (content.empty() || content == "~" || lower(content) == "null");
     return yaml_document_add_scalar(&document, nullptr, for_yaml(content), static_cast<int>(content.size()),
                                     looks_null ? YAML_DOUBLE_QUOTED_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE);
   }
   if (value.kind == Value::Kind::List) {
     const bool flat = std::ranges::all_of(value.items, &Value::is_scalar);
-    const int list = yaml_document_add_sequence(&document, nullptr, flat ? YAML_FLOW_SEQUENCE_STYLE : YAML_BLOCK_SEQUENCE_STYLE);
-    for (const Value& item : value.items) yaml_document_append_sequence_item(&document, list, add_node(document, item));
+    const int list = yaml_document_add_sequence(&document, nullptr,
+                                                flat ? YAML_FLOW_SEQUENCE_STYLE : YAML_BLOCK_SEQUENCE_STYLE);
+    for (const Value& item : value.items) {
+      yaml_document_append_sequence_item(&document, list, add_node(document, item));
+    }
     return list;
   }
   const int map = yaml_document_add_mapping(&document, nullptr, YAML_BLOCK_MAPPING_STYLE);
@@ -175,18 +212,17 @@ int add_node(yaml_document_t& document, const Value& value) {
 
 Result<std::vector<Value>> parse_documents(std::string_view content, const std::string& source) {
   if (const std::size_t limit = DocumentLimits{}.bytes; content.size() > limit) {
-    return failure(Fault::Invalid, text("{}:1: the file is over the limit of {}; keep data in files of its own", printable(source),
-                                        Bytes{static_cast<std::int64_t>(limit)}));
+    return failure(Fault::Invalid,
+                   text("{}:1: the file is over the limit of {}; keep data in files of its own",
+                        printable(source), Bytes{static_cast<std::int64_t>(limit)}));
   }
   // JSON is nearly a subset of YAML, but may indent with tabs and escape characters as surrogate pairs.
   const auto json = parse_json(content, source);
   if (json) return json->is_null() ? std::vector<Value>{} : std::vector{*json};
-  auto documents = guarded([&] {
-    std::vector<Value> all = Parser(content, source).run();
-    std::erase_if(all, [](const Value& document) { return document.is_null(); });
-    for (Value& document : all) merge_keys(document);
-    return all;
-  });
+  auto documents = guarded([&] { return parse_yaml(content, source); });
+  if (!documents && content.find('\t') != std::string_view::npos) {
+    documents = guarded([&] { return parse_yaml(without_idle_tabs(content), source); });
+  }
   if (!documents && lower(source).ends_with(".json")) return failure(json.error());
   return documents;
 }

@@ -41,7 +41,8 @@ StringMap rendezvous(const Gang& gang, const DesiredReplica& replica, Port port)
   return env;
 }
 
-StringMap identity(const Gang& gang, const DesiredReplica& replica, const NodeName& node, const Prepared& prepared) {
+StringMap identity(const Gang& gang, const DesiredReplica& replica, const NodeName& node,
+                   const Prepared& prepared) {
   std::uint64_t total_gpus = 0;
   for (const Peer& peer : gang.peers) total_gpus += peer.gpus;
   return {{"TROUPE_TASK", text("{}", replica.key.task)},
@@ -87,7 +88,8 @@ std::string expand(std::string_view word, const StringMap& env) {
   return result += word;
 }
 
-Launch make_launch(const Gang& gang, const DesiredReplica& replica, const NodeName& node, const Prepared& prepared) {
+Launch make_launch(const Gang& gang, const DesiredReplica& replica, const NodeName& node,
+                   const Prepared& prepared) {
   // `merge` keeps what is already there, so the strongest source comes first.
   StringMap env = identity(gang, replica, node, prepared);
   env.merge(StringMap(gang.plan.env));

@@ -12,7 +12,8 @@ namespace troupe {
 std::string hostfile(const Gang& gang);
 
 // The command and the whole environment of one replica.
-Launch make_launch(const Gang& gang, const DesiredReplica& replica, const NodeName& node, const Prepared& prepared);
+Launch make_launch(const Gang& gang, const DesiredReplica& replica, const NodeName& node,
+                   const Prepared& prepared);
 
 // Replaces `$(NAME)` where NAME is defined, and `$$(NAME)` by `$(NAME)`. All else stays as it is.
 std::string expand(std::string_view word, const StringMap& env);

@@ -13,7 +13,8 @@ constexpr auto dropped_names = name_list(
     "_", "PWD", "OLDPWD", "SHLVL", "HOSTNAME", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR",
     "TERM", "COLUMNS", "LINES", "STY", "GPG_TTY", "CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES",
     // The job that the submitter may itself be a part of.
-    "RANK", "LOCAL_RANK", "NODE_RANK", "GROUP_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE", "MASTER_ADDR", "MASTER_PORT");
+    "RANK", "LOCAL_RANK", "NODE_RANK", "GROUP_RANK", "WORLD_SIZE", "LOCAL_WORLD_SIZE", "MASTER_ADDR",
+    "MASTER_PORT");
 
 }  // namespace
 
@@ -21,7 +22,8 @@ StringMap inheritable(StringMap env) {
   std::erase_if(env, [](const auto& variable) {
     const std::string& name = variable.first;
     return std::ranges::count(dropped_names, name) != 0 ||
-           std::ranges::any_of(dropped_prefixes, [&](std::string_view prefix) { return name.starts_with(prefix); });
+           std::ranges::any_of(dropped_prefixes,
+                               [&](std::string_view prefix) { return name.starts_with(prefix); });
   });
   return env;
 }

@@ -27,7 +27,9 @@ void detect_gpus(const Path& root, Capacity& capacity) {
   }
   for (const Path& folder : folders) {
     const std::string information = read_file(folder / "information").value_or("");
-    if (!std::filesystem::exists(root / ("dev/nvidia" + field(information, "Device Minor:")), error)) continue;
+    if (!std::filesystem::exists(root / ("dev/nvidia" + field(information, "Device Minor:")), error)) {
+      continue;
+    }
     capacity.gpus.push_back({.id = {static_cast<std::uint32_t>(capacity.gpus.size())}});
     capacity.gpu_model = field(information, "Model:");
   }
@@ -37,7 +39,8 @@ void detect_gpus(const Path& root, Capacity& capacity) {
 
 Capacity detect_machine(const Path& root) {
   cpu_set_t allowed;
-  const auto cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+  const auto cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                                        : sysconf(_SC_NPROCESSORS_ONLN);
   Capacity capacity{.cpus = one_cpu * cpus, .memory = {sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)}};
   detect_gpus(root, capacity);
   return capacity;

@@ -34,7 +34,9 @@ Result<PortClaim> claim_port(std::optional<Port> agreed, Random& random) {
   for (unsigned tried = 0; tried < count; ++tried) {
     const Port port{static_cast<std::uint16_t>(span.first + ((start + tried) % count))};
     Fd held = hold(port);
-    if (held && bind_tcp(in_addr{INADDR_ANY}, port.value, false)) return PortClaim{.port = port, .hold = std::move(held)};
+    if (held && bind_tcp(in_addr{INADDR_ANY}, port.value, false)) {
+      return PortClaim{.port = port, .hold = std::move(held)};
+    }
     if (errno != EADDRINUSE) break;
   }
   return system_failure(text("no free port from {} to {}", span.first, span.end - 1));

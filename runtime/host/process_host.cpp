@@ -29,7 +29,8 @@ std::vector<FoundRun> find_runs(const Path& folder) {
     const auto key = parse_key(entry.path().filename());
     if (!key) continue;
     const auto record = must(RunFolder(entry.path()).read());
-    runs.push_back({.key = *key, .gpus = record && record->marker && !record->exit ? record->marker->gpus : GpuUse{}});
+    runs.push_back(
+        {.key = *key, .gpus = record && record->marker && !record->exit ? record->marker->gpus : GpuUse{}});
   }
   std::ranges::sort(runs, {}, &FoundRun::key);
   return runs;
@@ -57,7 +58,8 @@ ProcessRun& ProcessHost::run_of(const RunKey& key) {
 }
 
 void ProcessHost::list(Reply<std::vector<FoundRun>> found) {
-  threads_.control.post([this, found = std::move(found)] { found(guarded([&] { return find_runs(folder_); })); });
+  threads_.control.post(
+      [this, found = std::move(found)] { found(guarded([&] { return find_runs(folder_); })); });
 }
 
 void ProcessHost::attach(const RunKey& run, std::function<void(RunStatus)> observe) {

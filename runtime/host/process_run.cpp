@@ -116,7 +116,8 @@ void ProcessRun::sweep(const StartMarker& marker) {
   bool found = false;
   for (const Process& process : same_boot ? all_processes() : std::vector<Process>{}) {
     // Long after the shim's death, its session's number may have gone to a stranger.
-    if (!(saw_shim_ && process.session == marker.shim.value) && !has_variable(process.pid, sign)) continue;
+    const bool in_session = saw_shim_ && process.session == marker.shim.value;
+    if (!in_session && !has_variable(process.pid, sign)) continue;
     found = true;
     for (const Process& below : descendants(process.pid)) signal_process(below, SIGKILL);
     signal_process(process, SIGKILL);

@@ -16,13 +16,16 @@ namespace {
 
 Fd memory_file(const char* name, std::string_view content) {
   Fd file(memfd_create(name, MFD_CLOEXEC));
-  if (!file || write_all(file.get(), content) != content.size() || lseek(file.get(), 0, SEEK_SET) != 0) return {};
+  if (!file || write_all(file.get(), content) != content.size() || lseek(file.get(), 0, SEEK_SET) != 0) {
+    return {};
+  }
   return file;
 }
 
 }  // namespace
 
-Result<SpawnedShim> spawn_shim(const Launch& launch, const RunFolder& folder, const Path& log_root, const Fd& port_hold) {
+Result<SpawnedShim> spawn_shim(const Launch& launch, const RunFolder& folder, const Path& log_root,
+                               const Fd& port_hold) {
   // Run from memory, the shim works where the home is mounted noexec, and outlives an upgrade.
   static const Fd image = memory_file("troupe-shim", {&shim_image_begin, &shim_image_end});
   const Fd instructions = memory_file("launch", encode(launch));
@@ -30,9 +33,10 @@ Result<SpawnedShim> spawn_shim(const Launch& launch, const RunFolder& folder, co
   const Fd control = listen_unix(folder.control(), SOCK_SEQPACKET);
   Fd connection = control ? connect_unix(folder.control(), SOCK_SEQPACKET | SOCK_NONBLOCK) : Fd();
   if (!connection) return system_failure("cannot create " + folder.control().string());
-  const auto pid = spawn_detached({.program = "/proc/self/fd/" + std::to_string(ImageFd),
-                                   .argv = {"troupe-shim", folder.path(), log_root},
-                                   .fds = {-1, -1, -1, instructions.get(), control.get(), port_hold.get(), image.get()}});
+  const auto pid =
+      spawn_detached({.program = "/proc/self/fd/" + std::to_string(ImageFd),
+                      .argv = {"troupe-shim", folder.path(), log_root},
+                      .fds = {-1, -1, -1, instructions.get(), control.get(), port_hold.get(), image.get()}});
   if (!pid) return failure(pid.error());
   return SpawnedShim{.pid = *pid, .connection = std::move(connection)};
 }

@@ -13,6 +13,7 @@ struct SpawnedShim {
 
 // The control socket listens before the shim exists. So from this call on, whatever becomes of the agent,
 // a refused connection means that no shim is there.
-Result<SpawnedShim> spawn_shim(const Launch& launch, const RunFolder& folder, const Path& log_root, const Fd& port_hold);
+Result<SpawnedShim> spawn_shim(const Launch& launch, const RunFolder& folder, const Path& log_root,
+                               const Fd& port_hold);
 
 }  // namespace troupe

@@ -13,8 +13,8 @@ Result<> fit_to_cluster(TaskPlan& plan, const ClusterConfig& config) {
   if (plan.pool.value.empty()) {
     plan.pool = config.default_pool();
   } else if (std::ranges::count(pools, plan.pool.value) == 0) {
-    return failure(Fault::NotFound,
-                   text("there is no pool {}; this cluster has: {}", in_quotes(plan.pool.value), abridged(pools, 10)));
+    return failure(Fault::NotFound, text("there is no pool {}; this cluster has: {}",
+                                         in_quotes(plan.pool.value), abridged(pools, 10)));
   }
   for (const NodeName& name : plan.exclude) {
     if (std::ranges::count(config.nodes, name, &Node::name) != 0) continue;
@@ -26,9 +26,10 @@ Result<> fit_to_cluster(TaskPlan& plan, const ClusterConfig& config) {
 
 Task admit(Applicant applicant, TaskId id, Time now, Changes& changes) {
   changes.state = true;
-  changes.events.push_back({.time = now,
-                            .reason = "Submitted",
-                            .message = text("submitted by {} to pool {}", applicant.owner, applicant.plan->pool)});
+  changes.events.push_back(
+      {.time = now,
+       .reason = "Submitted",
+       .message = text("submitted by {} to pool {}", applicant.owner, applicant.plan->pool)});
   Task task{.state = {.id = id,
                       .owner = std::move(applicant.owner),
                       .origin = applicant.origin,

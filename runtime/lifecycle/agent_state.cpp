@@ -22,7 +22,9 @@ void AgentState::receive(const Desired& desired) {
   for (const Assignment& assignment : desired.assignments) {
     for (const DesiredReplica& replica : assignment.replicas) {
       wanted.insert(replica.key);
-      set_order(replica.key, {.replica = replica, .goal = assignment.goal, .port = assignment.port, .gang = assignment.gang});
+      set_order(
+          replica.key,
+          {.replica = replica, .goal = assignment.goal, .port = assignment.port, .gang = assignment.gang});
     }
   }
   for (const auto& [key, run] : runs_) {

@@ -12,7 +12,8 @@ inline constexpr Duration resend_after = 500ms;
 // One side's bookkeeping for exchanging whole states over a link that loses, repeats and reorders.
 class Exchange {
  public:
-  Exchange(Epoch epoch, Incarnation incarnation) : own_{.epoch = epoch, .incarnation = incarnation, .version = 1} {}
+  Exchange(Epoch epoch, Incarnation incarnation)
+      : own_{.epoch = epoch, .incarnation = incarnation, .version = 1} {}
 
   void changed() {
     ++own_.version;

@@ -23,7 +23,9 @@ void NodeView::receive(Report report) {
   const auto before = std::exchange(observed_, {});
   for (Observation& observation : report.replicas) {
     const RunKey key = observation.key;
-    if (const auto old = before.find(key); old == before.end() || old->second != observation) untold_.insert(key);
+    if (const auto old = before.find(key); old == before.end() || old->second != observation) {
+      untold_.insert(key);
+    }
     observed_[key] = std::move(observation);
   }
 }
@@ -32,7 +34,9 @@ std::map<TaskId, std::vector<Observation>> NodeView::take_news() {
   std::map<TaskId, std::vector<Observation>> news;
   for (const RunKey& key : std::exchange(untold_, {})) {
     const auto observation = observed_.find(key);
-    if (observation != observed_.end() && shares_.contains(key.task)) news[key.task].push_back(observation->second);
+    if (observation != observed_.end() && shares_.contains(key.task)) {
+      news[key.task].push_back(observation->second);
+    }
   }
   return news;
 }

@@ -13,7 +13,8 @@ Goal goal_of(const Attempt& attempt) {
 std::shared_ptr<const Gang> gang_of(const Task& task) {
   auto gang = std::make_shared<Gang>(Gang{.plan = *task.plan});
   for (const Replica& replica : task.replicas) {
-    gang->peers.push_back({.address = replica.slot.address, .gpus = static_cast<std::uint32_t>(replica.slot.gpus.size())});
+    gang->peers.push_back(
+        {.address = replica.slot.address, .gpus = static_cast<std::uint32_t>(replica.slot.gpus.size())});
   }
   return gang;
 }
@@ -37,7 +38,11 @@ Claim::Kind claim_kind(const Task& task) {
 }
 
 Claim claim_of(const Task& task, Ticket ticket) {
-  Claim claim{.task = task.state.id, .ticket = ticket, .kind = claim_kind(task), .priority = task.state.settings.priority, .plan = task.plan};
+  Claim claim{.task = task.state.id,
+              .ticket = ticket,
+              .kind = claim_kind(task),
+              .priority = task.state.settings.priority,
+              .plan = task.plan};
   if (claim.kind == Claim::Kind::Holding) {
     for (const Replica& replica : task.replicas) claim.placement.push_back(replica.slot);
   }
@@ -69,7 +74,10 @@ std::map<NodeName, Assignment> assignments_of(const Task& task, const std::set<N
     assignment.goal = goal_of(*attempt);
     assignment.port = attempt->port;
     assignment.replicas.push_back(
-        {.key = {.task = task.state.id, .attempt = attempt->number, .replica = replica.index, .run = replica.run},
+        {.key = {.task = task.state.id,
+                 .attempt = attempt->number,
+                 .replica = replica.index,
+                 .run = replica.run},
          .gpus = {.gpus = replica.slot.gpus, .share = replica.slot.resources.card_share()},
          .started = replica.process.started.has_value()});
     if (replica.process.started || assignment.goal == Goal::Stop) continue;

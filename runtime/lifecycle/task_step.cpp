@@ -19,7 +19,9 @@ class Step {
       : task_(task), state_(task.state), moment_(moment), changes_(changes) {}
 
   void operator()(const Waiting& waiting) {
-    if (!wants_room(task_) || (state_.status == Status::Queued && state_.cause.message == waiting.message)) return;
+    if (!wants_room(task_) || (state_.status == Status::Queued && state_.cause.message == waiting.message)) {
+      return;
+    }
     become(Status::Queued);
     state_.cause = {.reason = waiting.reason, .message = waiting.message};
     record({.reason = "Queued", .message = waiting.message});
@@ -42,8 +44,9 @@ class Step {
     }
     become(Status::Pending);
     state_.cause = {};
-    record({.reason = "Placed",
-            .message = text("{} placed on {}", counted(task_.replicas.size(), "replica"), abridged(nodes, 8))});
+    record(
+        {.reason = "Placed",
+         .message = text("{} placed on {}", counted(task_.replicas.size(), "replica"), abridged(nodes, 8))});
   }
 
   void operator()(const Observed& observed) {

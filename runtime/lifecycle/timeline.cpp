@@ -11,9 +11,11 @@ std::vector<StageSpan> timeline(const Task& task) {
   std::vector<StageSpan> spans{
       {.stage = Stage::Submission, .started_at = state.created_at},
       {.stage = Stage::Queuing, .started_at = state.created_at},
-      {.stage = Stage::Preparation, .started_at = first != nullptr ? std::optional(first->placed_at) : std::nullopt},
+      {.stage = Stage::Preparation,
+       .started_at = first != nullptr ? std::optional(first->placed_at) : std::nullopt},
       {.stage = Stage::Running, .started_at = state.started_at},
-      {.stage = Stage::Completion, .started_at = last != nullptr && last->ending_at ? last->ending_at : state.finished_at}};
+      {.stage = Stage::Completion,
+       .started_at = last != nullptr && last->ending_at ? last->ending_at : state.finished_at}};
   // Each stage ends where the next one that was reached begins.
   std::optional<Time> next = state.finished_at;
   for (StageSpan& span : std::views::reverse(spans)) {

@@ -25,7 +25,9 @@ Result<> start_logging(const std::string& file, bool echo) {
   return guarded([&] {
     auto& sinks = logger().sinks();
     sinks.push_back(std::make_shared<spdlog::sinks::rotating_file_sink_mt>(file, std::size_t{10} << 20U, 3));
-    if (echo) sinks.emplace_back(std::make_shared<spdlog::sinks::stderr_sink_mt>())->set_level(spdlog::level::warn);
+    if (echo) {
+      sinks.emplace_back(std::make_shared<spdlog::sinks::stderr_sink_mt>())->set_level(spdlog::level::warn);
+    }
     logger().set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l %v", spdlog::pattern_time_type::utc);
     logger().flush_on(spdlog::level::info);
     // A full disk must not fill the terminal as well.

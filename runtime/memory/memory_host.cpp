@@ -40,7 +40,9 @@ Result<Prepared> MemoryHost::take_step(const PreparationStep& step) {
     return failure(Fault::NotFound, "working folder " + step.workdir + ": No such file or directory");
   }
   Run& run = runs_[step.key];
-  if (step.kind == PreparationStep::Kind::MakeFolders) return Prepared{.scratch = "/scratch", .hostfile = "/hostfile"};
+  if (step.kind == PreparationStep::Kind::MakeFolders) {
+    return Prepared{.scratch = "/scratch", .hostfile = "/hostfile"};
+  }
   if (step.port) run.port = step.port;
   if (!run.port) run.port = Port{++last_port_};
   return Prepared{.port = run.port};
@@ -61,9 +63,11 @@ void MemoryHost::start(const Launch& launch) {
     end(key, {.kind = ExitKind::StartFailed, .message = run.behaviour.refusal});
     return;
   }
-  history_.back().status.started = {.pid = {static_cast<std::int32_t>(1000 + history_.size())}, .time = world_.clock.now()};
+  history_.back().status.started = {.pid = {static_cast<std::int32_t>(1000 + history_.size())},
+                                    .time = world_.clock.now()};
   if (!run.behaviour.output.empty()) logs_.append(key, run.behaviour.output, world_.clock.now());
-  const Exit exit{.number = run.behaviour.exit_status, .message = run.behaviour.exit_status == 0 ? "" : run.behaviour.output};
+  const Exit exit{.number = run.behaviour.exit_status,
+                  .message = run.behaviour.exit_status == 0 ? "" : run.behaviour.output};
   run.natural_end = world_.clock.after(run.behaviour.runs_for, [this, key, exit] { end(key, exit); });
   report(key);
 }
@@ -91,7 +95,9 @@ void MemoryHost::end(const RunKey& key, Exit exit) {
 }
 
 void MemoryHost::report(const RunKey& key) {
-  if (const auto observer = observers_.find(key); observer != observers_.end()) observer->second(status_of(key));
+  if (const auto observer = observers_.find(key); observer != observers_.end()) {
+    observer->second(status_of(key));
+  }
 }
 
 void MemoryHost::discard(const RunKey& run, Reply<> done) {

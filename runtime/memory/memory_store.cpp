@@ -16,7 +16,7 @@ class MemorySnapshot final : public Snapshot {
     const auto first = data_->lower_bound(std::max(range.prefix, range.from));
     auto end = first;
     while (end != data_->end() && end->first.starts_with(range.prefix)) ++end;
-    const auto walk = [&](auto entry, auto last) {
+    const auto walk = [&](auto entry, const auto& last) {
       while (entry != last && visit(entry->first, entry->second)) ++entry;
     };
     if (range.backwards) {

@@ -8,7 +8,15 @@
 namespace troupe {
 
 enum class Status : std::uint8_t {
-  Pending, Queued, PartiallyPending, Running, Succeeded, Failed, Error, Stopping, Stopped
+  Pending,
+  Queued,
+  PartiallyPending,
+  Running,
+  Succeeded,
+  Failed,
+  Error,
+  Stopping,
+  Stopped
 };
 constexpr auto names(Status /*tag*/) {
   return name_list("Pending", "Queued", "PartiallyPending", "Running", "Succeeded", "Failed", "Error",

@@ -72,7 +72,9 @@ struct Replica {
   friend bool operator==(const Replica&, const Replica&) = default;
 
   [[nodiscard]] ReplicaStatus status() const;
-  [[nodiscard]] bool failed() const { return status() == ReplicaStatus::Failed || status() == ReplicaStatus::Lost; }
+  [[nodiscard]] bool failed() const {
+    return status() == ReplicaStatus::Failed || status() == ReplicaStatus::Lost;
+  }
 };
 
 struct Event {

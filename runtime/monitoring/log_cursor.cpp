@@ -5,7 +5,8 @@
 
 namespace troupe {
 
-LogCursor::LogCursor(const LogStore& logs, const RunKey& run, LogFilter filter, bool whole_lines, std::size_t read_size)
+LogCursor::LogCursor(const LogStore& logs, const RunKey& run, LogFilter filter, bool whole_lines,
+                     std::size_t read_size)
     : logs_(&logs),
       run_(run),
       filter_(std::move(filter)),
@@ -41,7 +42,8 @@ LogCursor::State LogCursor::advance(bool last) {
     return State::Working;
   }
   const std::optional<std::uint64_t> end = matches_ ? first_size_ : end_;
-  const std::uint64_t most = end ? std::min<std::uint64_t>(read_size_, *end - std::min(*end, offset_)) : read_size_;
+  const std::uint64_t most =
+      end ? std::min<std::uint64_t>(read_size_, *end - std::min(*end, offset_)) : read_size_;
   const LogChunk chunk = most == 0 ? LogChunk{} : logs_->read(run_, offset_, most);
   take(chunk);
   if (chunk.bytes.empty() && (last || matches_)) emit();
@@ -58,7 +60,10 @@ void LogCursor::take(const LogChunk& chunk) {
   auto mark = chunk.marks.begin();
   for (std::string_view rest = chunk.bytes; !rest.empty();) {
     if (open_.bytes.empty()) {
-      while (mark != chunk.marks.end() && std::next(mark) != chunk.marks.end() && std::next(mark)->offset <= offset_) ++mark;
+      while (mark != chunk.marks.end() && std::next(mark) != chunk.marks.end() &&
+             std::next(mark)->offset <= offset_) {
+        ++mark;
+      }
       if (mark != chunk.marks.end()) open_.time = mark->time;
       open_offset_ = offset_;
     }

@@ -26,7 +26,8 @@ class LogCursor {
  public:
   // With `whole_lines`, the start of a line is held back until its end is there. A carriage return
   // counts as an end, so that progress bars move.
-  LogCursor(const LogStore& logs, const RunKey& run, LogFilter filter, bool whole_lines, std::size_t read_size);
+  LogCursor(const LogStore& logs, const RunKey& run, LogFilter filter, bool whole_lines,
+            std::size_t read_size);
 
   enum class State : std::uint8_t { Ready, Working, CaughtUp };
 
@@ -54,7 +55,7 @@ class LogCursor {
   std::uint64_t offset_ = 0;
   std::optional<std::uint64_t> end_;
   std::uint64_t first_size_;
-  std::optional<std::uint64_t> breaks_to_pass_;  // While it looks backwards for the tail's start.
+  std::optional<std::uint64_t> breaks_to_pass_;       // While it looks backwards for the tail's start.
   std::optional<std::deque<std::uint64_t>> matches_;  // While it looks forwards for it, with `grep`.
   LogPiece open_;
   std::uint64_t open_offset_ = 0;

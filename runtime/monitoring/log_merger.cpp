@@ -7,9 +7,11 @@
 
 namespace troupe {
 
-LogMerger::LogMerger(const LogStore& logs, const std::vector<RunKey>& runs, const LogFilter& filter, bool whole_lines, bool follow) {
+LogMerger::LogMerger(const LogStore& logs, const std::vector<RunKey>& runs, const LogFilter& filter,
+                     bool whole_lines, bool follow) {
   // Each cursor holds one read, so many replicas get small ones.
-  const std::size_t read_size = std::clamp<std::size_t>((std::size_t{1} << 20U) / std::max<std::size_t>(runs.size(), 1), 1024, longest_line);
+  const std::size_t read_size = std::clamp<std::size_t>(
+      (std::size_t{1} << 20U) / std::max<std::size_t>(runs.size(), 1), 1024, longest_line);
   for (const RunKey& run : runs) {
     cursors_.emplace_back(logs, run, filter, whole_lines, read_size);
     if (!follow) cursors_.back().stop_at_present_end();

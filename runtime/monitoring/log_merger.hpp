@@ -14,7 +14,8 @@ class LogMerger {
   using Sink = std::function<void(const RunKey&, const LogPiece&)>;
 
   // Without `follow`, it reads only what is there now.
-  LogMerger(const LogStore& logs, const std::vector<RunKey>& runs, const LogFilter& filter, bool whole_lines, bool follow);
+  LogMerger(const LogStore& logs, const std::vector<RunKey>& runs, const LogFilter& filter, bool whole_lines,
+            bool follow);
 
   // Does a bounded amount of work. False once it has caught up with every log; the next call looks at
   // them all again. With `last`, the logs are complete.
@@ -22,7 +23,7 @@ class LogMerger {
 
  private:
   std::vector<LogCursor> cursors_;
-  std::vector<std::size_t> unread_;                // Cursors whose next piece is not known yet.
+  std::vector<std::size_t> unread_;                 // Cursors whose next piece is not known yet.
   std::set<std::pair<Time, std::size_t>> ordered_;  // Those whose next piece is.
   bool last_ = false;
 };

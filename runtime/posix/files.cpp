@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <array>
@@ -61,8 +62,18 @@ std::size_t write_all(int fd, std::string_view bytes) {
 
 Result<> write_file(const Path& path, std::string_view content) {
   const Fd file = open_file(path, O_WRONLY | O_CREAT | O_TRUNC);
-  if (!file || write_all(file.get(), content) != content.size()) return system_failure("cannot write " + path.string());
+  if (!file || write_all(file.get(), content) != content.size()) {
+    return system_failure("cannot write " + path.string());
+  }
   return {};
+}
+
+Bytes free_space(const Path& path) {
+  struct statvfs disk{};
+  if (statvfs(path.c_str(), &disk) != 0 || disk.f_blocks == 0) {
+    return {std::numeric_limits<std::int64_t>::max()};
+  }
+  return {static_cast<std::int64_t>(disk.f_bavail * disk.f_frsize)};
 }
 
 Result<> make_folder(const Path& path) {

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <utility>
 
+#include "runtime/base/quantity.hpp"
 #include "runtime/base/result.hpp"
 
 namespace troupe {
@@ -41,7 +42,8 @@ tl::unexpected<Error> system_failure(const std::string& what, int code = errno);
 Fd open_file(const Path& path, int flags);
 
 // Stops after `most` bytes.
-Result<std::string> read_all(int fd, const std::string& name, std::size_t most = std::numeric_limits<std::size_t>::max());
+Result<std::string> read_all(int fd, const std::string& name,
+                             std::size_t most = std::numeric_limits<std::size_t>::max());
 Result<std::string> read_file(const Path& path, std::size_t most = std::numeric_limits<std::size_t>::max());
 // Fewer bytes only at the end of the file, or on an error.
 std::string read_at(int fd, std::uint64_t offset, std::size_t most);
@@ -49,6 +51,9 @@ std::string read_at(int fd, std::uint64_t offset, std::size_t most);
 // How many bytes were written; if not all, errno says why.
 std::size_t write_all(int fd, std::string_view bytes);
 Result<> write_file(const Path& path, std::string_view content);
+
+// What an ordinary user may still write there; very much if the file system does not say.
+Bytes free_space(const Path& path);
 
 // With its parents; those that it creates are private to the user.
 Result<> make_folder(const Path& path);

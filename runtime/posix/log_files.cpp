@@ -14,7 +14,7 @@ static_assert(std::endian::native == std::endian::little);
 using RawMark = std::array<std::int64_t, 2>;
 
 std::uint64_t size_of(const Path& path) {
-  struct stat status {};
+  struct stat status{};
   return stat(path.c_str(), &status) == 0 ? static_cast<std::uint64_t>(status.st_size) : 0;
 }
 
@@ -43,8 +43,9 @@ std::uint64_t mark_before(const Fd& index, std::uint64_t count, std::uint64_t of
 }  // namespace
 
 LogFiles::LogFiles(const Path& root, const RunKey& run)
-    : stem_(folder(root, run.task) / (std::to_string(run.attempt.value) + "." + std::to_string(run.replica.value) +
-                                      "." + std::to_string(run.run.value) + ".")) {}
+    : stem_(folder(root, run.task) /
+            (std::to_string(run.attempt.value) + "." + std::to_string(run.replica.value) + "." +
+             std::to_string(run.run.value) + ".")) {}
 
 std::uint64_t LogFiles::size() const {
   for (std::uint64_t number = 0;; ++number) {
@@ -73,19 +74,24 @@ LogChunk LogFiles::read(std::uint64_t offset, std::size_t most) const {
 
 void LogWriter::append(std::string_view bytes, Time now) {
   if (dropped_ != 0) {
-    const std::string note = "\n[troupe: " + std::to_string(dropped_) + " bytes are missing here: the disk did not take them]\n";
+    const std::string note =
+        "\n[troupe: " + std::to_string(dropped_) + " bytes are missing here: the disk was full]\n";
     if (store(note, now) == note.size()) dropped_ = 0;
   }
   dropped_ += bytes.size() - (dropped_ == 0 ? store(bytes, now) : 0);
 }
 
 std::size_t LogWriter::store(std::string_view bytes, Time now) {
+  if (bytes.empty() || !has_room(bytes.size())) return 0;
   // The mark goes first, so that a reader never sees bytes without their time.
-  if (!bytes.empty() && std::chrono::abs(now - marked_at_) >= 1ms) mark(now);
+  if (std::chrono::abs(now - marked_at_) >= 1ms) mark(now);
   std::size_t done = 0;
   while (done < bytes.size()) {
-    if (!segment_) segment_ = open_file(files_.segment(size_ / LogFiles::segment_size), O_WRONLY | O_CREAT | O_APPEND);
-    const std::string_view part = bytes.substr(done, LogFiles::segment_size - (size_ % LogFiles::segment_size));
+    if (!segment_) {
+      segment_ = open_file(files_.segment(size_ / LogFiles::segment_size), O_WRONLY | O_CREAT | O_APPEND);
+    }
+    const std::string_view part =
+        bytes.substr(done, LogFiles::segment_size - (size_ % LogFiles::segment_size));
     const std::size_t written = write_all(segment_.get(), part);
     size_ += written;
     done += written;
@@ -95,8 +101,18 @@ std::size_t LogWriter::store(std::string_view bytes, Time now) {
   return done;
 }
 
+// A flood of output must leave room for the store and for other runs' records.
+bool LogWriter::has_room(std::size_t size) {
+  constexpr std::uint64_t check_every = std::uint64_t{1} << 18U;
+  if (size_ + size <= checked_to_) return true;
+  const Path folder = files_.index().parent_path();
+  if (!make_folder(folder) || free_space(folder) < one_mebibyte * 8) return false;
+  checked_to_ = size_ + size + check_every;
+  return true;
+}
+
 void LogWriter::mark(Time now) {
-  if (!index_ && make_folder(files_.index().parent_path())) index_ = open_file(files_.index(), O_WRONLY | O_CREAT | O_APPEND);
+  if (!index_) index_ = open_file(files_.index(), O_WRONLY | O_CREAT | O_APPEND);
   const RawMark raw{static_cast<std::int64_t>(size_), now.time_since_epoch().count()};
   const auto bytes = std::bit_cast<std::array<char, sizeof raw>>(raw);
   write_all(index_.get(), {bytes.data(), bytes.size()});

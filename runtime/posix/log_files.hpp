@@ -38,12 +38,14 @@ class LogWriter {
 
  private:
   std::size_t store(std::string_view bytes, Time now);
+  bool has_room(std::size_t size);
   void mark(Time now);
 
   LogFiles files_;
   Fd index_;
   Fd segment_;
   std::uint64_t size_ = 0;
+  std::uint64_t checked_to_ = 0;
   std::uint64_t dropped_ = 0;
   Time marked_at_;
 };

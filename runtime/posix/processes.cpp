@@ -18,7 +18,9 @@ std::vector<pid_t> numbered_entries(const Path& folder) {
   std::vector<pid_t> numbers;
   std::error_code error;
   for (std::filesystem::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
-    if (const auto number = parse_integer(entry->path().filename().native())) numbers.push_back(static_cast<pid_t>(*number));
+    if (const auto number = parse_integer(entry->path().filename().native())) {
+      numbers.push_back(static_cast<pid_t>(*number));
+    }
   }
   return numbers;
 }
@@ -29,7 +31,9 @@ std::vector<Process> children_of(pid_t parent) {
     const auto listed = read_file(proc(parent) / "task" / std::to_string(thread) / "children");
     for (const auto& word : split(listed.value_or(""), ' ')) {
       const auto pid = parse_integer(word);
-      if (const auto child = pid ? find_process(static_cast<pid_t>(*pid)) : std::nullopt) children.push_back(*child);
+      if (const auto child = pid ? find_process(static_cast<pid_t>(*pid)) : std::nullopt) {
+        children.push_back(*child);
+      }
     }
   }
   return children;
@@ -82,7 +86,9 @@ void signal_process(const Process& process, int signal) {
   const Fd handle(static_cast<int>(syscall(SYS_pidfd_open, process.pid, 0)));
   const auto now = find_process(process.pid);
   if (!now || now->start != process.start) return;
-  if (!handle || syscall(SYS_pidfd_send_signal, handle.get(), signal, nullptr, 0) != 0) kill(process.pid, signal);
+  if (!handle || syscall(SYS_pidfd_send_signal, handle.get(), signal, nullptr, 0) != 0) {
+    kill(process.pid, signal);
+  }
 }
 
 bool has_variable(pid_t pid, const std::string& variable) {
@@ -126,8 +132,9 @@ Result<pid_t> spawn_detached(Spawn spawn) {
 
   pid_t pid = 0;
   std::array<char*, 1> nothing{};
-  const int error = posix_spawn(&pid, spawn.program.c_str(), &actions, &attributes, c_strings(spawn.argv).data(),
-                                spawn.keep_environment ? environ : nothing.data());
+  const int error =
+      posix_spawn(&pid, spawn.program.c_str(), &actions, &attributes, c_strings(spawn.argv).data(),
+                  spawn.keep_environment ? environ : nothing.data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) return system_failure("cannot start " + spawn.argv.at(0), error);

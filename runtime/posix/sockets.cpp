@@ -25,7 +25,8 @@ Fd unix_socket(const std::string& name, int type, int (*attach)(int, const socka
 Fd unix_socket_at(const Path& path, int type, int (*attach)(int, const sockaddr*, socklen_t)) {
   const Fd folder = open_file(path.parent_path(), O_PATH | O_DIRECTORY);
   if (!folder) return {};
-  return unix_socket("/proc/self/fd/" + std::to_string(folder.get()) + "/" + path.filename().string(), type, attach);
+  return unix_socket("/proc/self/fd/" + std::to_string(folder.get()) + "/" + path.filename().string(), type,
+                     attach);
 }
 
 }  // namespace

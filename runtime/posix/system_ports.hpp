@@ -10,7 +10,9 @@ inline Time wall_time() { return std::chrono::floor<Duration>(std::chrono::syste
 class SystemClock final : public Clock {
  public:
   [[nodiscard]] Time now() const override { return wall_time(); }
-  Lifetime after(Duration delay, std::function<void()> fire) override { return worker_.after(delay, std::move(fire)); }
+  Lifetime after(Duration delay, std::function<void()> fire) override {
+    return worker_.after(delay, std::move(fire));
+  }
   // No timer fires after this.
   void stop() { worker_.stop(); }
 

@@ -1,7 +1,7 @@
 #include "runtime/scheduling/placement.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <utility>
 
 namespace troupe {
 namespace {
@@ -95,7 +95,7 @@ class Search {
       if (holds > 0) usable.emplace_back(candidate.room.free().gpus, &candidate);
       room_for += holds;
     }
-    if (room_for < part.role->replicas) return false;
+    if (std::cmp_less(room_for, part.role->replicas)) return false;
     std::ranges::stable_sort(usable, {}, &std::pair<Gpus, Candidate*>::first);
     part.order.clear();
     for (const auto& [free, candidate] : usable) part.order.push_back(candidate);
@@ -112,7 +112,8 @@ class Search {
       const auto most = std::min<std::size_t>(room.holds(size), part.role->replicas - done);
       for (std::size_t count = 0; count < most; ++count) {
         Slot& slot = placement_[part.first + done + count];
-        slot = {.node = node->name, .address = node->address, .gpus = room.choose_gpus(size), .resources = size};
+        slot = {
+            .node = node->name, .address = node->address, .gpus = room.choose_gpus(size), .resources = size};
         room.take(slot);
       }
       for (std::size_t count = most; count > 0; --count) {
@@ -136,7 +137,7 @@ tl::expected<Placement, Shortage> place(const Ledger& ledger, const TaskPlan& pl
   std::vector<Candidate> candidates = candidates_for(ledger, plan, against);
   for (const Role& role : plan.roles) {
     const Shortage alone = survey(candidates, plan, &role);
-    if (alone.room_for < role.replicas) return tl::unexpected(alone);
+    if (std::cmp_less(alone.room_for, role.replicas)) return tl::unexpected(alone);
   }
   const Shortage together = survey(candidates, plan, nullptr);
   if (together.kind != Shortage::Kind::Shape) return tl::unexpected(together);

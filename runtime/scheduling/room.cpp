@@ -13,7 +13,9 @@ void Room::add(const Slot& slot, std::int64_t sign) {
   cpus_ += slot.resources.cpus * sign;
   memory_ += slot.resources.memory * sign;
   for (const GpuId id : slot.gpus) {
-    if (const auto gpu = gpus_.find(id); gpu != gpus_.end()) gpu->second += slot.resources.card_share() * sign;
+    if (const auto gpu = gpus_.find(id); gpu != gpus_.end()) {
+      gpu->second += slot.resources.card_share() * sign;
+    }
   }
 }
 

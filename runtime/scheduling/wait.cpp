@@ -41,7 +41,8 @@ std::string constraint(const Shortage& shortage, const TaskPlan& plan, std::stri
   }
   if (shortage.kind != Kind::Shape) {
     return text("{} needs {} in all, and pool {} has {}{}", subject(shortage, plan),
-                amount(shortage.kind, shortage.needed), plan.pool, amount(shortage.kind, shortage.available), has);
+                amount(shortage.kind, shortage.needed), plan.pool, amount(shortage.kind, shortage.available),
+                has);
   }
   if (role == nullptr) return text("its roles do not fit together on the nodes of pool {}", plan.pool);
   return text("{} needs {}, and the nodes of pool {} have room for {}", subject(shortage, plan), shape(*role),
@@ -69,8 +70,9 @@ std::string_view awaited(Kind kind) {
 Wait never_fits(const Shortage& shortage, const TaskPlan& plan) {
   Wait wait{.remedies = fewer_replicas(shortage, plan, "fit the pool")};
   if (const auto kind = oversize(shortage)) {
-    wait.summary = text("no node could ever hold it: a replica needs {}, and the largest node of pool {} has {}",
-                        amount(*kind, shortage.role->resources), plan.pool, amount(*kind, shortage.largest));
+    wait.summary =
+        text("no node could ever hold it: a replica needs {}, and the largest node of pool {} has {}",
+             amount(*kind, shortage.role->resources), plan.pool, amount(*kind, shortage.largest));
     wait.remedies.push_back(text("Ask for at most {} for each replica.", amount(*kind, shortage.largest)));
   } else {
     wait.summary = "the nodes could never hold it, even if empty: " + constraint(shortage, plan, "");

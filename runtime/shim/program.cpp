@@ -69,7 +69,10 @@ Result<Program> fork_program(const Launch& launch) {
   }
   setpgid(pid, pid);  // On both sides, so that it holds whichever runs first.
   fcntl(output.read.get(), F_SETFL, O_NONBLOCK);
-  return Program{.pid = pid, .gate = std::move(gate.write), .refusal = std::move(refusal.read), .output = std::move(output.read)};
+  return Program{.pid = pid,
+                 .gate = std::move(gate.write),
+                 .refusal = std::move(refusal.read),
+                 .output = std::move(output.read)};
 }
 
 }  // namespace troupe

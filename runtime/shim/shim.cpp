@@ -85,14 +85,17 @@ Result<> Shim::start() {
   if (!program) return failure(program.error());
   program_ = std::move(*program);
   started_ = {.pid = {program_.pid}, .time = wall_time()};
-  auto marked = folder_.write_marker({.boot_id = boot_id(), .shim = {getpid()}, .started = started_, .gpus = launch_.gpus});
+  auto marked = folder_.write_marker(
+      {.boot_id = boot_id(), .shim = {getpid()}, .started = started_, .gpus = launch_.gpus});
   if (marked) write_all(program_.gate.get(), "!");
   return marked;
 }
 
 void Shim::wait_for_events() {
   std::vector<pollfd> fds;
-  for (const Fd* fd : {&program_.refusal, &program_.output, &signals_, &control_}) fds.push_back({fd->get(), POLLIN, 0});
+  for (const Fd* fd : {&program_.refusal, &program_.output, &signals_, &control_}) {
+    fds.push_back({fd->get(), POLLIN, 0});
+  }
   for (const Fd& agent : agents_) fds.push_back({agent.get(), POLLIN, 0});
   int timeout = -1;
   if (const auto due = kill_at_ ? kill_at_ : sweep_at_) {
@@ -162,9 +165,10 @@ bool Shim::serve(const Fd& agent) {
   const ssize_t size = recv(agent.get(), packet.data(), packet.size(), 0);
   if (size <= 0) return size < 0 && errno == EAGAIN;
   if (decode<ShimCommand>({packet.data(), static_cast<std::size_t>(size)}) == ShimCommand::Stop) {
-    reap();  // A program that has just ended by itself was not stopped.
+    reap();
     told_to_stop_ = true;
-    terminate(launch_.grace);
+    // A program that has ended by itself is not stopped, and what it left is already being swept.
+    if (!exit_) terminate(launch_.grace);
   }
   return true;
 }

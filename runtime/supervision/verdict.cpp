@@ -14,12 +14,15 @@ bool shell_could_not_start(const Command& command, const Exit& exit) {
   const std::string_view output = trim(exit.message);
   const bool refused = output.ends_with("not found") || output.ends_with("No such file or directory") ||
                        output.ends_with("Permission denied") || output.ends_with("Is a directory");
-  return !command.script.empty() && exit.kind == ExitKind::Exited && (exit.number == 126 || exit.number == 127) &&
-         refused && output.find('\n') == std::string_view::npos;
+  return !command.script.empty() && exit.kind == ExitKind::Exited &&
+         (exit.number == 126 || exit.number == 127) && refused && output.find('\n') == std::string_view::npos;
 }
 
 Cause blame(const TaskPlan& plan, const Replica& replica, const Exit& exit) {
-  Cause cause{.reason = Reason::ExitCode, .replica = replica.index, .node = replica.slot.node, .exit_code = exit.code()};
+  Cause cause{.reason = Reason::ExitCode,
+              .replica = replica.index,
+              .node = replica.slot.node,
+              .exit_code = exit.code()};
   std::string what = describe(exit);
   if (exit.kind == ExitKind::Lost) {
     cause.reason = Reason::ReplicaLost;
@@ -55,7 +58,8 @@ Verdict judge(const TaskPlan& plan, const Attempt& attempt, const std::vector<Re
     return {.attempt = attempt.number, .status = Status::Succeeded, .cause = {.exit_code = 0}};
   }
   const Reason reason = verdict.cause.reason;
-  verdict.status = reason == Reason::ReplicaLost || reason == Reason::StartTimeout ? Status::Error : Status::Failed;
+  verdict.status =
+      reason == Reason::ReplicaLost || reason == Reason::StartTimeout ? Status::Error : Status::Failed;
   return verdict;
 }
 

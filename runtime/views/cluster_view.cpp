@@ -29,7 +29,9 @@ const HttpFault& http_fault(Key key, Member member) {
   return found == http_faults.end() ? http_faults.front() : *found;
 }
 
-std::optional<std::string> if_any(const std::string& content) { return content.empty() ? std::nullopt : std::optional(content); }
+std::optional<std::string> if_any(const std::string& content) {
+  return content.empty() ? std::nullopt : std::optional(content);
+}
 
 }  // namespace
 
@@ -52,7 +54,8 @@ std::vector<NodeListing> listings_of(const Ledger& ledger) {
   std::vector<NodeListing> listings;
   for (const auto& [name, entry] : ledger.nodes()) {
     const Capacity& capacity = entry.node.capacity;
-    const auto simulated = static_cast<std::uint32_t>(std::ranges::count(capacity.gpus, true, &Gpu::simulated));
+    const auto simulated =
+        static_cast<std::uint32_t>(std::ranges::count(capacity.gpus, true, &Gpu::simulated));
     listings.push_back({.name = name,
                         .pool = entry.node.pool,
                         .status = entry.node.status,

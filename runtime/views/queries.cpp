@@ -4,49 +4,54 @@ namespace troupe {
 
 const Fields& table(const ListQuery* /*type*/) {
   using T = ListQuery;
-  static const auto fields = Table<T>("ListQuery", Side::Input)
-                                 .field<&T::status>("status", "Any of these statuses.")
-                                 .field<&T::name>("name", "Text in the name, in any letter case.")
-                                 .field<&T::label>("label", "KEY=VALUE, or KEY for any value. All must match.")
-                                 .field<&T::project>("project", "In this project.")
-                                 .field<&T::pool>("pool", "In this pool.")
-                                 .field<&T::user>("user", "This user's tasks, in place of one's own.")
-                                 .field<&T::shared>("shared", "Those that others have shared. Nothing can be shared yet.")
-                                 .field<&T::all>("all", "Everyone's that one may see.")
-                                 .field<&T::limit>("limit", "At most this many; 0 for all.");
+  static const auto fields =
+      Table<T>("ListQuery", Side::Input)
+          .field<&T::status>("status", "Any of these statuses.")
+          .field<&T::name>("name", "Text in the name, in any letter case.")
+          .field<&T::label>("label", "KEY=VALUE, or KEY for any value. All must match.")
+          .field<&T::project>("project", "In this project.")
+          .field<&T::pool>("pool", "In this pool.")
+          .field<&T::user>("user", "This user's tasks, in place of one's own.")
+          .field<&T::shared>("shared", "Those that others have shared. Nothing can be shared yet.")
+          .field<&T::all>("all", "Everyone's that one may see.")
+          .field<&T::limit>("limit", "At most this many; 0 for all.");
   return fields;
 }
 
 const Fields& table(const EventsQuery* /*type*/) {
-  static const auto fields = Table<EventsQuery>("EventsQuery", Side::Input).field<&EventsQuery::replica>("replica", "Only this replica's.");
+  static const auto fields = Table<EventsQuery>("EventsQuery", Side::Input)
+                                 .field<&EventsQuery::replica>("replica", "Only this replica's.");
   return fields;
 }
 
 const Fields& table(const LogsQuery* /*type*/) {
   using T = LogsQuery;
-  static const auto fields = Table<T>("LogsQuery", Side::Input)
-                                 .field<&T::replica>("replica", "Only this replica's bytes, as they were written.")
-                                 .field<&T::attempt>("attempt", "The latest by default.", {.least = 1})
-                                 .field<&T::system>("system", "What Troupe did, in place of the program's output.")
-                                 .field<&T::grep>("grep", "Only the lines that hold this text.", {.most = 4096})
-                                 .field<&T::tail>("tail", "Only the last so many lines of each replica.")
-                                 .field<&T::timestamps>("timestamps", "Start each line with when it was written.")
-                                 .field<&T::follow>("follow", "Go on until the attempt is over.");
+  static const auto fields =
+      Table<T>("LogsQuery", Side::Input)
+          .field<&T::replica>("replica", "Only this replica's bytes, as they were written.")
+          .field<&T::attempt>("attempt", "The latest by default.", {.least = 1})
+          .field<&T::system>("system", "What Troupe did, in place of the program's output.")
+          .field<&T::grep>("grep", "Only the lines that hold this text.", {.most = 4096})
+          .field<&T::tail>("tail", "Only the last so many lines of each replica.")
+          .field<&T::timestamps>("timestamps", "Start each line with when it was written.")
+          .field<&T::follow>("follow", "Go on until the attempt is over.");
   return fields;
 }
 
 const Fields& table(const TaskBatch* /*type*/) {
-  static const auto fields = Table<TaskBatch>("TaskBatch", Side::Input)
-                                 .field<&TaskBatch::tasks>("tasks", "All are stored, or none.", {.most = 1000, .required = true});
+  static const auto fields =
+      Table<TaskBatch>("TaskBatch", Side::Input)
+          .field<&TaskBatch::tasks>("tasks", "All are stored, or none.", {.most = 1000, .required = true});
   return fields;
 }
 
 const Fields& table(const LogLine* /*type*/) {
   using T = LogLine;
-  static const auto fields = Table<T>("LogLine", Side::Output)
-                                 .field<&T::time>("time", "When it was written.")
-                                 .field<&T::replica>("replica", "Who wrote it.")
-                                 .field<&T::text>("text", "Without its line break; a long line comes in pieces.");
+  static const auto fields =
+      Table<T>("LogLine", Side::Output)
+          .field<&T::time>("time", "When it was written.")
+          .field<&T::replica>("replica", "Who wrote it.")
+          .field<&T::text>("text", "Without its line break; a long line comes in pieces.");
   return fields;
 }
 

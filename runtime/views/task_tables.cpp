@@ -21,17 +21,18 @@ const Fields& table(const RoleView* /*type*/) {
 
 const Fields& table(const ReplicaView* /*type*/) {
   using T = ReplicaView;
-  static const auto fields = Table<T>("Replica", Side::Output)
-                                 .field<&T::index>("index", "From 0, across all roles; also its rank.")
-                                 .field<&T::role>("role", "Its role.")
-                                 .field<&T::status>("status", "Its status.")
-                                 .field<&T::ready>("ready", "It is prepared or running.")
-                                 .field<&T::reason>("reason", "Why it ended, unless it succeeded.")
-                                 .field<&T::message>("message", "What it is doing, or how it ended.")
-                                 .field<&T::node>("node", "Null until it is placed.")
-                                 .field<&T::gpus>("gpus", "The numbers of its GPUs on the node.")
-                                 .field<&T::pid>("pid", "Its program's process.")
-                                 .field<&T::exit_code>("exit_code", "Its exit status, or 128 plus the signal.");
+  static const auto fields =
+      Table<T>("Replica", Side::Output)
+          .field<&T::index>("index", "From 0, across all roles; also its rank.")
+          .field<&T::role>("role", "Its role.")
+          .field<&T::status>("status", "Its status.")
+          .field<&T::ready>("ready", "It is prepared or running.")
+          .field<&T::reason>("reason", "Why it ended, unless it succeeded.")
+          .field<&T::message>("message", "What it is doing, or how it ended.")
+          .field<&T::node>("node", "Null until it is placed.")
+          .field<&T::gpus>("gpus", "The numbers of its GPUs on the node.")
+          .field<&T::pid>("pid", "Its program's process.")
+          .field<&T::exit_code>("exit_code", "Its exit status, or 128 plus the signal.");
   return fields;
 }
 

@@ -6,7 +6,9 @@ namespace troupe {
 namespace {
 
 ResourcesView view_of(const Resources& resources) {
-  return {.gpus = resources.gpus, .cpus = resources.cpus, .memory = resources.memory ? std::optional(resources.memory) : std::nullopt};
+  return {.gpus = resources.gpus,
+          .cpus = resources.cpus,
+          .memory = resources.memory ? std::optional(resources.memory) : std::nullopt};
 }
 
 Reason reason_of(const Replica& replica, const Exit& exit, const Task& task) {
@@ -42,17 +44,20 @@ ReplicaView view_of(const Replica& replica, const Task& task) {
 
 std::vector<ReplicaView> replicas_of(const Task& task) {
   std::vector<ReplicaView> views;
+  views.reserve(task.plan->replica_count());
   for (const Replica& replica : task.replicas) views.push_back(view_of(replica, task));
   for (auto index = static_cast<std::uint32_t>(views.size()); index < task.plan->replica_count(); ++index) {
-    views.push_back({.index = {index},
-                     .role = task.plan->role_of({index}).name,
-                     .status = is_final(task.state.status) ? ReplicaStatus::Stopped : ReplicaStatus::Pending});
+    views.push_back(
+        {.index = {index},
+         .role = task.plan->role_of({index}).name,
+         .status = is_final(task.state.status) ? ReplicaStatus::Stopped : ReplicaStatus::Pending});
   }
   return views;
 }
 
 ConfigurationView configuration_of(const TaskPlan& plan) {
-  ConfigurationView view{.workdir = plan.workdir, .env = plan.env, .grace = plan.grace, .exclude = plan.exclude};
+  ConfigurationView view{
+      .workdir = plan.workdir, .env = plan.env, .grace = plan.grace, .exclude = plan.exclude};
   for (const Role& role : plan.roles) {
     view.commands.emplace_back(role.name, role.command);
     if (!role.gpu_models.empty()) view.gpu_models.emplace_back(role.name, role.gpu_models);
@@ -93,7 +98,10 @@ TaskView summary_of(const TaskState& state, const TaskPlan& plan) {
   for (std::size_t status = 0; status < state.reached.size(); ++status) {
     if (state.reached.test(status)) view.reached.push_back(static_cast<Status>(status));
   }
-  for (const Role& role : plan.roles) view.roles.emplace_back(role.name, RoleView{.replicas = role.replicas, .resources = view_of(role.resources)});
+  for (const Role& role : plan.roles) {
+    view.roles.emplace_back(role.name,
+                            RoleView{.replicas = role.replicas, .resources = view_of(role.resources)});
+  }
   return view;
 }
 
@@ -119,11 +127,15 @@ TaskView view_of(const Task& task) {
 }
 
 Value preview_of(const ResolvedTask& resolved, const UserName& owner) {
-  Task task{.state = {.owner = owner, .settings = resolved.settings}, .plan = std::make_shared<const TaskPlan>(resolved.plan)};
+  const Task task{.state = {.owner = owner, .settings = resolved.settings},
+                  .plan = std::make_shared<const TaskPlan>(resolved.plan)};
   TaskView view = view_of(task);
   if (view.pool.value.empty()) view.pool = {"default"};
   Value value = to_value(view);
-  for (const auto* key : {"id", "status", "reached", "created_at", "updated_at", "started_at", "finished_at", "timeline"}) value.erase(key);
+  for (const auto* key :
+       {"id", "status", "reached", "created_at", "updated_at", "started_at", "finished_at", "timeline"}) {
+    value.erase(key);
+  }
   return value;
 }
 

@@ -12,7 +12,9 @@ struct ResourcesView {
   Cpus cpus;
   std::optional<Bytes> memory;
 
-  [[nodiscard]] Resources resources() const { return {.gpus = gpus, .cpus = cpus, .memory = memory.value_or(Bytes{})}; }
+  [[nodiscard]] Resources resources() const {
+    return {.gpus = gpus, .cpus = cpus, .memory = memory.value_or(Bytes{})};
+  }
 };
 
 struct RoleView {

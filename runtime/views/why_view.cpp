@@ -15,7 +15,8 @@ std::string progress(const Task& task) {
   if (attempt->started_at) return "it is running: all replicas were started, and none has failed";
   const auto late = std::ranges::find(task.replicas, false, &Replica::prepared);
   if (late == task.replicas.end()) return "all replicas are prepared, and are starting";
-  return text("{} of {} are prepared; replica {} on {} is {}", std::ranges::count(task.replicas, true, &Replica::prepared),
+  return text("{} of {} are prepared; replica {} on {} is {}",
+              std::ranges::count(task.replicas, true, &Replica::prepared),
               counted(task.replicas.size(), "replica"), late->index, late->slot.node,
               late->activity.empty() ? "yet to report" : late->activity);
 }
@@ -27,15 +28,20 @@ Strings remedies_for(const Task& task) {
     if (attempt == nullptr || !attempt->ending_at) return {};
     return {text("Nothing needs doing: whatever still runs {} after SIGTERM is killed.", task.plan->grace)};
   }
-  const std::string log = text("troupe logs {} --replica {}", state.id, state.cause.replica.value_or(ReplicaIndex{}));
+  const std::string log =
+      text("troupe logs {} --replica {}", state.id, state.cause.replica.value_or(ReplicaIndex{}));
   switch (state.cause.reason) {
     case Reason::ExitCode: return {"Read that replica's log: " + log};
     case Reason::StartFailed:
-      return {"Check the command and the working folder: troupe show " + text("{}", state.id),
-              "A list, or the words after --, is a program and its arguments; for shell syntax use sh -c '…'."};
-    case Reason::TimeLimit: return {"Submit it again with a longer --time-limit, and resume from a checkpoint."};
-    case Reason::StartTimeout: return {"Check that node's file systems, or raise start_timeout in the cluster file."};
-    case Reason::ReplicaLost: return {"The program is not at fault: submit it again.", "Its output is kept: " + log};
+      return {
+          "Check the command and the working folder: troupe show " + text("{}", state.id),
+          "A list, or the words after --, is a program and its arguments; for shell syntax use sh -c '…'."};
+    case Reason::TimeLimit:
+      return {"Submit it again with a longer --time-limit, and resume from a checkpoint."};
+    case Reason::StartTimeout:
+      return {"Check that node's file systems, or raise start_timeout in the cluster file."};
+    case Reason::ReplicaLost:
+      return {"The program is not at fault: submit it again.", "Its output is kept: " + log};
     default: return {};
   }
 }
@@ -72,22 +78,24 @@ WhyView why_of(const Task& task, const std::optional<Wait>& wait) {
 }
 
 const Fields& table(const RemedyView* /*type*/) {
-  static const auto fields = Table<RemedyView>("Remedy", Side::Output).field<&RemedyView::message>("message", "What to do.");
+  static const auto fields =
+      Table<RemedyView>("Remedy", Side::Output).field<&RemedyView::message>("message", "What to do.");
   return fields;
 }
 
 const Fields& table(const WhyView* /*type*/) {
   using T = WhyView;
-  static const auto fields = Table<T>("Why", Side::Output)
-                                 .field<&T::stage>("stage", "The stage that the task is in.")
-                                 .field<&T::reason>("reason", "A stable code; null if nothing is wrong.")
-                                 .field<&T::message>("message", "The same in words, with numbers.")
-                                 .field<&T::remedies>("remedies", "What can be done.")
-                                 .field<&T::queue_position>("queue_position", "From 1; null if it is not in line.")
-                                 .field<&T::estimated_start>("estimated_start", "Null: there are no grounds for one.")
-                                 .field<&T::replica>("replica", "The replica that is blamed.")
-                                 .field<&T::node>("node", "That replica's node.")
-                                 .field<&T::last_lines>("last_lines", "The end of that replica's log.");
+  static const auto fields =
+      Table<T>("Why", Side::Output)
+          .field<&T::stage>("stage", "The stage that the task is in.")
+          .field<&T::reason>("reason", "A stable code; null if nothing is wrong.")
+          .field<&T::message>("message", "The same in words, with numbers.")
+          .field<&T::remedies>("remedies", "What can be done.")
+          .field<&T::queue_position>("queue_position", "From 1; null if it is not in line.")
+          .field<&T::estimated_start>("estimated_start", "Null: there are no grounds for one.")
+          .field<&T::replica>("replica", "The replica that is blamed.")
+          .field<&T::node>("node", "That replica's node.")
+          .field<&T::last_lines>("last_lines", "The end of that replica's log.");
   return fields;
 }
 

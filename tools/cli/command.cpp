@@ -8,10 +8,14 @@
 namespace troupe {
 
 Value option_value(const std::string& option, const std::string& content) {
-  return {.kind = Value::Kind::Text, .text = content, .position = {.source = std::make_shared<const std::string>(option)}};
+  return {.kind = Value::Kind::Text,
+          .text = content,
+          .position = {.source = std::make_shared<const std::string>(option)}};
 }
 
-Value Arguments::value(const std::string& option) const { return option_value(option, options.at(option).back()); }
+Value Arguments::value(const std::string& option) const {
+  return option_value(option, options.at(option).back());
+}
 
 Value Arguments::document(std::initializer_list<std::string_view> keys) const {
   Value result = Value::map();

@@ -24,7 +24,9 @@ struct Arguments {
 
   [[nodiscard]] bool has(const std::string& option) const { return options.contains(option); }
   [[nodiscard]] bool json() const { return has("--json"); }
-  [[nodiscard]] Strings all(const std::string& option) const { return has(option) ? options.at(option) : Strings{}; }
+  [[nodiscard]] Strings all(const std::string& option) const {
+    return has(option) ? options.at(option) : Strings{};
+  }
   // The last one given, as a document value that names the option in errors.
   [[nodiscard]] Value value(const std::string& option) const;
   [[nodiscard]] Endpoint endpoint() const { return Endpoint::choose(get<std::string>("--server")); }

@@ -15,17 +15,22 @@ namespace troupe {
 namespace {
 
 std::vector<CliCommand> all_commands() {
-  return {run_command(),  submit_command(), ls_command(), show_command(), logs_command(), events_command(), why_command(),
-          wait_command(), stop_command(),   rm_command(), up_command(),   down_command(), status_command(), nodes_command()};
+  return {run_command(),    submit_command(), ls_command(),     show_command(), logs_command(),
+          events_command(), why_command(),    wait_command(),   stop_command(), rm_command(),
+          up_command(),     down_command(),   status_command(), nodes_command()};
 }
 
 void add_option(CLI::App& app, const Option& option, Arguments& arguments) {
   const std::string name = split(option.names, ',').back();
   const std::string help = option.help != nullptr ? option.help : "";
-  const auto keep = [&arguments, name](const std::string& value) { arguments.options[name].push_back(value); };
-  CLI::Option* added = option.value == nullptr
-                           ? app.add_flag_callback(option.names, [keep] { keep("true"); }, help)
-                           : app.add_option(option.names, help)->type_name(option.value)->take_all()->each(keep);
+  const auto keep = [&arguments, name](const std::string& value) {
+    arguments.options[name].push_back(value);
+  };
+  CLI::Option* added =
+      option.value == nullptr
+          ? app.add_flag_callback(
+                option.names, [keep] { keep("true"); }, help)
+          : app.add_option(option.names, help)->type_name(option.value)->take_all()->each(keep);
   if (option.help == nullptr) added->group("");
 }
 
@@ -39,28 +44,35 @@ void add_command(CLI::App& app, const CliCommand& command, Arguments& arguments)
   sub.footer(text("Example:\n  {}", join(split(command.example, '\n'), "\n  ")));
   if (command.operands != Operands::None) {
     const bool file = command.operands == Operands::FileAndCommand;
-    CLI::Option* operands = sub.add_option(file ? "FILE" : "TASK", arguments.operands,
-                                           file ? "A task file in YAML or JSON, or - for stdin; a command may follow --"
-                                                : "An id, or the name of your latest task of that name");
-    operands->type_name("")->required(!file)->allow_extra_args(false)->take_all();
-    if (command.operands != Operands::Tasks) operands->expected(1);
+    CLI::Option* operands =
+        sub.add_option(file ? "FILE" : "TASK", arguments.operands,
+                       file ? "A task file in YAML or JSON, or - for stdin; a command may follow --"
+                            : "An id, or the name of your latest task of that name");
+    operands->type_name("")->required(!file);
+    if (command.operands != Operands::Tasks) operands->expected(1)->allow_extra_args(false);
   }
   for (const Option& option : command.options) add_option(sub, option, arguments);
   add_common_options(sub, arguments);
 }
 
-[[noreturn]] void refuse_extra(const std::string& word, const CliCommand* command, const std::vector<CliCommand>& commands) {
+[[noreturn]] void refuse_extra(const std::string& word, const CliCommand* command,
+                               const std::vector<CliCommand>& commands) {
   Strings known;
   if (command == nullptr) {
     for (const CliCommand& each : commands) known.emplace_back(each.name);
-    throw Failure(Fault::Invalid, text("there is no command {}; the nearest is `{}`, and `troupe --help` lists them all", in_quotes(word), nearest(word, known)));
+    throw Failure(Fault::Invalid,
+                  text("there is no command {}; the nearest is `{}`, and `troupe --help` lists them all",
+                       in_quotes(word), nearest(word, known)));
   }
   known = {"--json", "--server", "--help"};
   for (const Option& option : command->options) known.push_back(split(option.names, ',').back());
   const std::string hint = command->operands == Operands::FileAndCommand ? "; a command goes after --" : "";
-  if (!word.starts_with('-')) throw Failure(Fault::Invalid, text("`{}` does not expect {}{}", command->name, in_quotes(word), hint));
+  if (!word.starts_with('-')) {
+    throw Failure(Fault::Invalid, text("`{}` does not expect {}{}", command->name, in_quotes(word), hint));
+  }
   const std::string option = split(word, '=').front();
-  throw Failure(Fault::Invalid, text("`{}` has no option {}; the nearest is {}{}", command->name, in_quotes(option), nearest(option, known), hint));
+  throw Failure(Fault::Invalid, text("`{}` has no option {}; the nearest is {}{}", command->name,
+                                     in_quotes(option), nearest(option, known), hint));
 }
 
 int run(Strings words) {
@@ -79,7 +91,9 @@ int run(Strings words) {
   app.allow_extras()->require_subcommand(0, 1);
   app.get_formatter()->column_width(28);
   app.set_version_flag("--version", text("troupe {}", version()));
-  app.footer("Example:\n  troupe run --replicas 2 -- python3 train.py\n\n`troupe COMMAND --help` explains one command.");
+  app.footer(
+      "Example:\n  troupe run --replicas 2 -- python3 train.py\n\n`troupe COMMAND --help` explains one "
+      "command.");
   add_common_options(app, arguments);
   const std::vector<CliCommand> commands = all_commands();
   for (const CliCommand& command : commands) add_command(app, command, arguments);
@@ -91,12 +105,17 @@ int run(Strings words) {
     throw Failure(Fault::Invalid, text("{}; see --help", error.what()));
   }
 
-  const auto chosen = std::ranges::find_if(commands, [&](const CliCommand& command) { return app.got_subcommand(command.name); });
+  const auto chosen = std::ranges::find_if(
+      commands, [&](const CliCommand& command) { return app.got_subcommand(command.name); });
   const CliCommand* command = chosen == commands.end() ? nullptr : &*chosen;
-  if (const Strings extra = app.remaining(true); !extra.empty()) refuse_extra(extra.front(), command, commands);
+  if (const Strings extra = app.remaining(true); !extra.empty()) {
+    refuse_extra(extra.front(), command, commands);
+  }
   if (command == nullptr) throw Failure(Fault::Invalid, "a command is needed; `troupe --help` lists them");
-  if (command->operands != Operands::Tasks && arguments.operands.size() > 1) refuse_extra(arguments.operands[1], command, commands);
-  if (arguments.command && command->operands != Operands::FileAndCommand) refuse_extra("--", command, commands);
+
+  if (arguments.command && command->operands != Operands::FileAndCommand) {
+    refuse_extra("--", command, commands);
+  }
   return command->run(arguments);
 }
 

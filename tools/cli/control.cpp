@@ -68,12 +68,16 @@ int wait(const Arguments& arguments) {
   if (outcomes.status() != 0) return outcomes.status();
   if (timeout) client.set_deadline(started + *timeout);
 
-  const auto reached = [&](const TaskView& task) { return awaited && std::ranges::count(task.reached, *awaited) != 0; };
+  const auto reached = [&](const TaskView& task) {
+    return awaited && std::ranges::count(task.reached, *awaited) != 0;
+  };
   for (const TaskView& before : tasks) {
     const bool over = reached(before) || is_final(before.status);
     auto reply = over ? to_value(before) : guarded([&] { return watch_task(client, before.id, reached); });
     if (!reply && reply.error().fault == Fault::TimedOut) {
-      throw Failure(Fault::TimedOut, text("task {} was not {} within {}", before.id, awaited ? name_of(*awaited) : "finished", timeout.value_or(Duration{})));
+      throw Failure(Fault::TimedOut,
+                    text("task {} was not {} within {}", before.id, awaited ? name_of(*awaited) : "finished",
+                         timeout.value_or(Duration{})));
     }
     for (const auto* detail : {"configuration", "timeline", "replicas", "attempts"}) {
       if (reply) reply->erase(detail);
@@ -92,12 +96,15 @@ int stop(const Arguments& arguments) {
   Outcomes outcomes(arguments);
   std::vector<TaskView> tasks = find_all(client, arguments, outcomes);
   // From the back of the queue to those that run, so that none starts in the room that another leaves.
-  std::ranges::sort(tasks, {}, [](const TaskView& task) { return std::tuple(task.actual_pool.has_value(), task.priority, ~task.id.value); });
+  std::ranges::sort(tasks, {}, [](const TaskView& task) {
+    return std::tuple(task.actual_pool.has_value(), task.priority, ~task.id.value);
+  });
   for (const TaskView& before : tasks) {
     outcomes.attempt([&] {
       const Value reply = client.post(path_of(before) + "/stop");
       const Status status = from_value<TaskView>(reply).status;
-      outcomes.add(reply, text("Task {} {} {}.", before.id, is_final(before.status) ? "had already finished:" : "is", status));
+      outcomes.add(reply, text("Task {} {} {}.", before.id,
+                               is_final(before.status) ? "had already finished:" : "is", status));
     });
   }
   return outcomes.finish();
@@ -109,11 +116,16 @@ void confirm_removal(const std::vector<TaskView>& tasks) {
     if (is_final(task.status)) ids.push_back(text("{} ({})", task.id, task.name));
   }
   if (ids.empty()) return;
-  if (!is_terminal(STDIN_FILENO)) throw Failure(Fault::Invalid, "`rm` deletes for good, and there is no terminal to confirm on; add --yes");
-  write_bytes(STDERR_FILENO, printable(text("Delete {} {} and all logs, for good? [y/N] ", ids.size() == 1 ? "task" : "tasks", abridged(ids, 10))));
+  if (!is_terminal(STDIN_FILENO)) {
+    throw Failure(Fault::Invalid, "`rm` deletes for good, and there is no terminal to confirm on; add --yes");
+  }
+  write_bytes(STDERR_FILENO, printable(text("Delete {} {} and all logs, for good? [y/N] ",
+                                            ids.size() == 1 ? "task" : "tasks", abridged(ids, 10))));
   std::string answer(64, '\0');
   answer.resize(std::max<ssize_t>(read(STDIN_FILENO, answer.data(), answer.size()), 0));
-  if (lower(trim(answer)) != "y" && lower(trim(answer)) != "yes") throw Failure(Fault::Conflict, "nothing was deleted");
+  if (lower(trim(answer)) != "y" && lower(trim(answer)) != "yes") {
+    throw Failure(Fault::Conflict, "nothing was deleted");
+  }
 }
 
 int rm(const Arguments& arguments) {
@@ -125,7 +137,10 @@ int rm(const Arguments& arguments) {
     outcomes.attempt([&] {
       // It was not among those confirmed, even if it has finished since.
       if (!is_final(task.status)) {
-        throw Failure(Fault::Conflict, text("task {0} is {1}, and only a finished task can be deleted; first run `troupe stop {0}`", task.id, task.status));
+        throw Failure(
+            Fault::Conflict,
+            text("task {0} is {1}, and only a finished task can be deleted; first run `troupe stop {0}`",
+                 task.id, task.status));
       }
       outcomes.add(client.remove(path_of(task)), text("Task {} is deleted.", task.id));
     });
@@ -139,7 +154,8 @@ CliCommand wait_command() {
   return {.name = "wait",
           .summary = "Wait until tasks finish, and exit as the first that failed did",
           .operands = Operands::Tasks,
-          .options = {{"--for", "STATUS", "Wait only until they have had this status; exit 1 if one ends without it"},
+          .options = {{"--for", "STATUS",
+                       "Wait only until they have had this status; exit 1 if one ends without it"},
                       {"--timeout", "D", "Give up after this long, with exit status 124"}},
           .example = "troupe wait 7 8 --timeout 2h\ntroupe wait sft --for Running",
           .run = wait};

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <clocale>
 #include <cwchar>
+#include <functional>
 #include <map>
-#include <numeric>
 
 #include "runtime/base/unicode.hpp"
 #include "tools/cli/output.hpp"
@@ -41,44 +41,53 @@ std::string cut(const std::string& content, std::size_t width) {
 }
 
 std::string coloured(const std::string& status) {
-  static const std::map<std::string, const char*> codes{{"Running", "36"}, {"Succeeded", "32"}, {"Ready", "32"}, {"Failed", "31"},
-                                                        {"Error", "31"},   {"Lost", "31"},      {"Queued", "33"}, {"Stopping", "33"}};
+  static const std::map<std::string, const char*> codes{
+      {"Running", "36"}, {"Succeeded", "32"}, {"Ready", "32"},  {"Failed", "31"},
+      {"Error", "31"},   {"Lost", "31"},      {"Queued", "33"}, {"Stopping", "33"}};
   const auto code = codes.find(status);
   return code == codes.end() ? status : text("\x1b[{}m{}\x1b[0m", code->second, status);
 }
 
-// Cuts elastic columns a little, then drops dispensable ones, then cuts whatever is widest. A dropped
-// column has the width 0.
-std::vector<std::size_t> fit(const std::vector<Column>& columns, const std::vector<std::size_t>& natural, std::size_t room) {
-  const auto total = [](const std::vector<std::size_t>& widths) {
-    return std::accumulate(widths.begin(), widths.end(), std::size_t{0}, [](auto sum, auto width) { return width == 0 ? sum : sum + width + gap; }) - gap;
-  };
-  const auto shrink = [&](std::vector<std::size_t>& widths, bool only_elastic, std::size_t floor) {
-    while (total(widths) > room) {
-      std::size_t* widest = nullptr;
-      for (std::size_t index = 0; index < widths.size(); ++index) {
-        const bool may = widths[index] > floor && (columns[index].elastic || !only_elastic);
-        if (may && (widest == nullptr || widths[index] > *widest)) widest = &widths[index];
+// By column; 0 for one that is left out.
+using Widths = std::vector<std::size_t>;
+
+std::size_t total(const Widths& widths) {
+  std::size_t sum = 0;
+  for (const std::size_t width : widths) sum += width == 0 ? 0 : width + gap;
+  return sum - gap;
+}
+
+// Narrows the widest column, again and again, but none below its floor.
+Widths shrunk(Widths widths, std::size_t room, const std::function<std::size_t(std::size_t)>& floor) {
+  while (total(widths) > room) {
+    std::size_t* widest = nullptr;
+    for (std::size_t index = 0; index < widths.size(); ++index) {
+      if (widths[index] > floor(index) && (widest == nullptr || widths[index] > *widest)) {
+        widest = &widths[index];
       }
-      if (widest == nullptr) return;
-      --*widest;
     }
-  };
-  std::vector<std::size_t> kept = natural;
-  for (std::size_t& width : kept) width = std::min(width, room);
-  for (;;) {
-    std::vector<std::size_t> widths = kept;
-    shrink(widths, true, shortest_cut);
-    std::size_t victim = 0;
-    const auto rank = [&](std::size_t index) { return kept[index] == 0 ? 0 : columns[index].dispensable; };
-    for (std::size_t index = 0; index < kept.size(); ++index) victim = rank(index) > rank(victim) ? index : victim;
-    if (total(widths) <= room || rank(victim) == 0) {
-      shrink(widths, true, 4);
-      shrink(widths, false, 2);
-      return widths;
-    }
-    kept[victim] = 0;
+    if (widest == nullptr) break;
+    --*widest;
   }
+  return widths;
+}
+
+// Cuts elastic columns a little, then leaves out dispensable ones, then cuts whatever is widest.
+Widths fit(const std::vector<Column>& columns, Widths widths, std::size_t room) {
+  const auto elastic_to = [&](std::size_t floor) {
+    return [&, floor](std::size_t index) { return columns[index].elastic ? floor : room; };
+  };
+  const auto rank = [&](std::size_t index) { return widths[index] == 0 ? 0 : columns[index].dispensable; };
+  for (std::size_t& width : widths) width = std::min(width, room);
+  while (total(shrunk(widths, room, elastic_to(shortest_cut))) > room) {
+    std::size_t victim = 0;
+    for (std::size_t index = 0; index < widths.size(); ++index) {
+      victim = rank(index) > rank(victim) ? index : victim;
+    }
+    if (rank(victim) == 0) break;
+    widths[victim] = 0;
+  }
+  return shrunk(shrunk(widths, room, elastic_to(4)), room, [](std::size_t /*index*/) { return 2; });
 }
 
 }  // namespace
@@ -95,7 +104,8 @@ std::size_t display_width(std::string_view content) {
   return width;
 }
 
-std::string render_table(std::vector<Column> columns, std::vector<Strings> rows, const Style& style, std::size_t indent) {
+std::string render_table(std::vector<Column> columns, std::vector<Strings> rows, const Style& style,
+                         std::size_t indent) {
   Strings& titles = *rows.emplace(rows.begin());
   for (Column& column : columns) titles.push_back(std::move(column.title));
   std::vector<std::size_t> widths(columns.size());
@@ -137,7 +147,8 @@ std::string wrap(const std::string& lead, std::string_view content, const Style&
   }
 }
 
-std::string render_fields(const std::vector<std::pair<std::string, std::string>>& fields, const Style& style) {
+std::string render_fields(const std::vector<std::pair<std::string, std::string>>& fields,
+                          const Style& style) {
   std::size_t width = 0;
   for (const auto& [name, value] : fields) width = std::max(width, value.empty() ? 0 : name.size());
   std::string out;

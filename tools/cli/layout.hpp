@@ -25,7 +25,8 @@ struct Style {
 
 std::size_t display_width(std::string_view content);
 
-std::string render_table(std::vector<Column> columns, std::vector<Strings> rows, const Style& style, std::size_t indent = 0);
+std::string render_table(std::vector<Column> columns, std::vector<Strings> rows, const Style& style,
+                         std::size_t indent = 0);
 
 // Breaks at spaces. The first line starts with `lead`, and the others line up under its end.
 std::string wrap(const std::string& lead, std::string_view content, const Style& style);

@@ -1,7 +1,7 @@
 #include <unistd.h>
 
-#include "runtime/formats/json.hpp"
 #include "runtime/base/unicode.hpp"
+#include "runtime/formats/json.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/following.hpp"
 #include "tools/cli/layout.hpp"
@@ -11,7 +11,8 @@ namespace troupe {
 namespace {
 
 int logs(const Arguments& arguments) {
-  const auto query = from_value<LogsQuery>(arguments.document({"replica", "attempt", "system", "grep", "tail", "timestamps", "follow"}));
+  const auto query = from_value<LogsQuery>(
+      arguments.document({"replica", "attempt", "system", "grep", "tail", "timestamps", "follow"}));
   const std::string& task = arguments.operands.front();
   Client client(arguments.endpoint());
   if (!arguments.json()) {
@@ -30,7 +31,8 @@ std::string render(const Value& reply, const Style& style) {
   const auto event = from_value<Event>(reply);
   const std::string time = local_time(event.time, true);
   const bool narrow = style.width.value_or(100) < 100;
-  return wrap(text("{}  {:<16}  ", narrow ? time.substr(time.find(' ') + 1) : time, printable(event.reason)), event.message, style);
+  return wrap(text("{}  {:<16}  ", narrow ? time.substr(time.find(' ') + 1) : time, printable(event.reason)),
+              event.message, style);
 }
 
 int events(const Arguments& arguments) {
@@ -47,7 +49,8 @@ int events(const Arguments& arguments) {
   }
   bool first = true;
   client.stream_events(task + "/event-stream" + query, [&](const Value& event) {
-    print(arguments.json() ? (std::exchange(first, false) ? "[" : ",") + to_json(event) + "\n" : render(event, style));
+    print(arguments.json() ? (std::exchange(first, false) ? "[" : ",") + to_json(event) + "\n"
+                           : render(event, style));
     return true;
   });
   if (arguments.json()) print(first ? "[]\n" : "]\n");
@@ -75,7 +78,8 @@ CliCommand events_command() {
   return {.name = "events",
           .summary = "List what happened to a task and its replicas",
           .operands = Operands::OneTask,
-          .options = {{"-f,--follow", nullptr, "Go on until the task finishes"}, {"--replica", "I", "Only this replica's"}},
+          .options = {{"-f,--follow", nullptr, "Go on until the task finishes"},
+                      {"--replica", "I", "Only this replica's"}},
           .example = "troupe events 7 -f",
           .run = events};
 }

@@ -9,10 +9,13 @@ namespace troupe {
 namespace {
 
 ListQuery query_of(const Arguments& arguments) {
-  auto query = from_value<ListQuery>(arguments.document({"name", "project", "pool", "user", "shared", "all", "limit"}));
+  auto query = from_value<ListQuery>(
+      arguments.document({"name", "project", "pool", "user", "shared", "all", "limit"}));
   query.label = arguments.all("--label");
   for (const auto& statuses : arguments.all("--status")) {
-    for (const auto& status : split(statuses, ',')) query.status.push_back(from_value<Status>(option_value("--status", status)));
+    for (const auto& status : split(statuses, ',')) {
+      query.status.push_back(from_value<Status>(option_value("--status", status)));
+    }
   }
   return query;
 }
@@ -20,17 +23,18 @@ ListQuery query_of(const Arguments& arguments) {
 Strings row_of(const TaskView& task, Time now) {
   Gpus gpus;
   for (const auto& [name, role] : task.roles) gpus += role.resources.gpus * role.replicas;
-  return {text("{}", task.id),
-          task.name,
-          task.owner.value,
-          text("{}", task.status),
-          text("{}", task.replica_count),
-          to_text(gpus),
-          task.pool.value,
-          text("{}", task.priority),
-          to_text(std::chrono::floor<std::chrono::seconds>(now - task.created_at)),
-          task.started_at ? to_text(task.finished_at.value_or(now) - *task.started_at) : unknown,
-          task.reason == "ExitCode" ? text("ExitCode {}", or_unknown(task.exit_code)) : task.reason.value_or("")};
+  return {
+      text("{}", task.id),
+      task.name,
+      task.owner.value,
+      text("{}", task.status),
+      text("{}", task.replica_count),
+      to_text(gpus),
+      task.pool.value,
+      text("{}", task.priority),
+      to_text(std::chrono::floor<std::chrono::seconds>(now - task.created_at)),
+      task.started_at ? to_text(task.finished_at.value_or(now) - *task.started_at) : unknown,
+      task.reason == "ExitCode" ? text("ExitCode {}", or_unknown(task.exit_code)) : task.reason.value_or("")};
 }
 
 int ls(const Arguments& arguments) {
@@ -41,7 +45,8 @@ int ls(const Arguments& arguments) {
     return 0;
   }
   if (reply.items.empty()) {
-    note(arguments.options.empty() ? "No tasks yet. Submit one with `troupe submit -- COMMAND`." : "No task matches.");
+    note(arguments.options.empty() ? "No tasks yet. Submit one with `troupe submit -- COMMAND`."
+                                   : "No task matches.");
     return 0;
   }
   std::vector<Column> columns{{.title = "ID"},
@@ -56,6 +61,7 @@ int ls(const Arguments& arguments) {
                               {.title = "RAN", .dispensable = 2},
                               {.title = "REASON", .dispensable = 4}};
   std::vector<Strings> rows;
+  rows.reserve(reply.items.size());
   const Time now = wall_time();
   for (const Value& task : reply.items) rows.push_back(row_of(from_value<TaskView>(task), now));
   if (!query.all) {
@@ -64,7 +70,9 @@ int ls(const Arguments& arguments) {
     for (Strings& row : rows) row.erase(row.begin() + owner);
   }
   print(render_table(std::move(columns), std::move(rows), Style::of_stdout()));
-  if (!arguments.has("--limit") && reply.items.size() == query.limit) note(text("These are the newest {}; --limit 0 lists all.", query.limit));
+  if (!arguments.has("--limit") && reply.items.size() == query.limit) {
+    note(text("These are the newest {}; --limit 0 lists all.", query.limit));
+  }
   return 0;
 }
 

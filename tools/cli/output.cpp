@@ -29,14 +29,19 @@ bool is_terminal(int fd) { return isatty(fd) == 1; }
 
 std::optional<std::size_t> terminal_width() {
   constexpr std::int64_t narrowest = 20;
-  if (const auto columns = parse_integer(environment_variable("COLUMNS")); columns > 0) return std::max(columns.value_or(0), narrowest);
+  if (const auto columns = parse_integer(environment_variable("COLUMNS")); columns > 0) {
+    return std::max(columns.value_or(0), narrowest);
+  }
   if (!is_terminal(STDOUT_FILENO)) return std::nullopt;
   winsize size{};
   ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
   return size.ws_col == 0 ? 80 : std::max<std::int64_t>(size.ws_col, narrowest);
 }
 
-bool use_colour() { return is_terminal(STDOUT_FILENO) && environment_variable("NO_COLOR").empty() && environment_variable("TERM") != "dumb"; }
+bool use_colour() {
+  return is_terminal(STDOUT_FILENO) && environment_variable("NO_COLOR").empty() &&
+         environment_variable("TERM") != "dumb";
+}
 
 std::string local_time(Time time, bool milliseconds) {
   const std::time_t seconds = std::chrono::system_clock::to_time_t(time);

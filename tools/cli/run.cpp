@@ -34,14 +34,18 @@ std::string start_on_demand() {
 }
 
 // An on-demand cluster may be starting for another `run`, or just ending. The key makes retries harmless.
-TaskId submit_somewhere(Client& client, const Endpoint& endpoint, const Value& request, const std::string& key) {
+TaskId submit_somewhere(Client& client, const Endpoint& endpoint, const Value& request,
+                        const std::string& key) {
   for (int tries = 0;; ++tries) {
     const auto task = guarded([&] { return from_value<TaskView>(client.post("/tasks", request, key)).id; });
-    const bool passing = !task && (task.error().fault == Fault::Unreachable || task.error().fault == Fault::Unavailable);
+    const bool passing =
+        !task && (task.error().fault == Fault::Unreachable || task.error().fault == Fault::Unavailable);
     if (!passing || !endpoint.server.empty() || tries == 100) return must(task);
     const std::string refusal = start_on_demand();
     if (refusal.empty()) continue;
-    if (refusal.find("already running") == std::string::npos) throw Failure(Fault::Conflict, "cannot start local mode: " + refusal);
+    if (refusal.find("already running") == std::string::npos) {
+      throw Failure(Fault::Conflict, "cannot start local mode: " + refusal);
+    }
     std::this_thread::sleep_for(50ms);
   }
 }
@@ -81,7 +85,10 @@ int run(const Arguments& arguments) {
     print_dry_run(tasks, arguments.json());
     return 0;
   }
-  if (tasks.size() > 1) throw Failure(Fault::Invalid, text("the file holds {} tasks, and `run` follows one; use `troupe submit`", tasks.size()));
+  if (tasks.size() > 1) {
+    throw Failure(Fault::Invalid,
+                  text("the file holds {} tasks, and `run` follows one; use `troupe submit`", tasks.size()));
+  }
   const Value request = requests_of(std::move(tasks)).front();
   const std::string key = idempotency_key(arguments).value_or("run-" + SystemRandom().token());
   const Endpoint endpoint = arguments.endpoint();
@@ -100,13 +107,17 @@ int run(const Arguments& arguments) {
   SystemClock clock;
   Lifetime reminder;
   const Value last = watch_task(client, task, [&](const TaskView& view) {
-    reminder = view.status == Status::Queued ? clock.after(200ms, [&] { tell_if_still_queued(endpoint, task); }) : nullptr;
+    reminder = view.status == Status::Queued
+                   ? clock.after(200ms, [&] { tell_if_still_queued(endpoint, task); })
+                   : nullptr;
     return false;
   });
   log.get();
   const auto view = from_value<TaskView>(last);
   note(outcome_of(view));
-  if (arguments.json()) print_json(guarded([&] { return client.get(task_path(text("{}", task))); }).value_or(last));
+  if (arguments.json()) {
+    print_json(guarded([&] { return client.get(task_path(text("{}", task))); }).value_or(last));
+  }
   return exit_status_of(view);
 }
 

@@ -35,8 +35,10 @@ std::string render_head(const TaskView& task, const Style& style) {
   for (std::size_t index = 0; index < settings.commands.size(); ++index) {
     const auto& [name, role] = task.roles.at(index);
     const Command& command = settings.commands[index].second;
-    fields.emplace_back("Role", text("{}: {} × {}", name, role.replicas, describe(role.resources.resources())));
-    const Strings lines = command.argv.empty() ? split(trim(command.script), '\n') : Strings{shell_words(command.argv)};
+    fields.emplace_back("Role",
+                        text("{}: {} × {}", name, role.replicas, describe(role.resources.resources())));
+    const Strings lines =
+        command.argv.empty() ? split(trim(command.script), '\n') : Strings{shell_words(command.argv)};
     for (const auto& line : lines) fields.emplace_back(&line == lines.data() ? "Command" : "", line);
   }
   fields.insert(fields.end(), {{"Workdir", settings.workdir},
@@ -52,9 +54,12 @@ std::string render(const std::vector<StageSpan>& timeline, const Style& style) {
   std::vector<Strings> rows;
   for (const auto& [stage, started_at, finished_at] : timeline) {
     const std::string took = started_at ? to_text(finished_at.value_or(wall_time()) - *started_at) : unknown;
-    rows.push_back({text("{}", stage), started_at ? local_time(*started_at, true) : unknown, started_at && !finished_at ? took + " so far" : took});
+    rows.push_back({text("{}", stage), started_at ? local_time(*started_at, true) : unknown,
+                    started_at && !finished_at ? took + " so far" : took});
   }
-  return render_table({{.title = "STAGE", .elastic = true}, {.title = "STARTED", .dispensable = 1}, {.title = "TOOK"}}, std::move(rows), style);
+  return render_table(
+      {{.title = "STAGE", .elastic = true}, {.title = "STARTED", .dispensable = 1}, {.title = "TOOK"}},
+      std::move(rows), style);
 }
 
 // Of a large gang, the first few and those that failed.
@@ -64,9 +69,10 @@ std::string render(const std::vector<ReplicaView>& replicas, const Style& style)
   for (const ReplicaView& replica : replicas) {
     const bool notable = replica.status == ReplicaStatus::Failed || replica.status == ReplicaStatus::Lost;
     if (rows.size() >= (notable ? 2 * most : most)) continue;
-    rows.push_back({text("{}", replica.index), replica.role, text("{}", replica.status), replica.ready ? "yes" : "no",
-                    or_unknown(replica.node), replica.gpus.empty() ? unknown : comma_separated(replica.gpus),
-                    or_unknown(replica.pid), or_unknown(replica.exit_code), replica.message});
+    rows.push_back({text("{}", replica.index), replica.role, text("{}", replica.status),
+                    replica.ready ? "yes" : "no", or_unknown(replica.node),
+                    replica.gpus.empty() ? unknown : comma_separated(replica.gpus), or_unknown(replica.pid),
+                    or_unknown(replica.exit_code), replica.message});
   }
   const std::size_t hidden = replicas.size() - rows.size();
   return render_table({{.title = "REPLICA"},
@@ -84,11 +90,18 @@ std::string render(const std::vector<ReplicaView>& replicas, const Style& style)
 
 std::string render(const std::vector<AttemptView>& attempts, const Style& style) {
   std::vector<Strings> rows;
+  rows.reserve(attempts.size());
   for (const AttemptView& attempt : attempts) {
-    rows.push_back({text("{}", attempt.number), text("{}", attempt.kind), listed(attempt.nodes), or_unknown(attempt.reason),
-                    attempt.replica ? text("replica {} on {}", *attempt.replica, or_unknown(attempt.node)) : unknown});
+    rows.push_back(
+        {text("{}", attempt.number), text("{}", attempt.kind), listed(attempt.nodes),
+         or_unknown(attempt.reason),
+         attempt.replica ? text("replica {} on {}", *attempt.replica, or_unknown(attempt.node)) : unknown});
   }
-  return render_table({{.title = "ATTEMPT"}, {.title = "KIND", .dispensable = 1}, {.title = "NODES", .elastic = true}, {.title = "REASON"}, {.title = "BLAMED", .elastic = true}},
+  return render_table({{.title = "ATTEMPT"},
+                       {.title = "KIND", .dispensable = 1},
+                       {.title = "NODES", .elastic = true},
+                       {.title = "REASON"},
+                       {.title = "BLAMED", .elastic = true}},
                       std::move(rows), style);
 }
 
@@ -116,11 +129,12 @@ int why(const Arguments& arguments) {
   }
   const auto view = from_value<WhyView>(reply);
   const Style style = Style::of_stdout();
-  std::string out = render_fields({{"Stage", text("{}", view.stage)},
-                                   {"Reason", view.reason.value_or("")},
-                                   {"Why", view.message},
-                                   {"Position", view.queue_position ? text("{} in its pool's queue", *view.queue_position) : ""}},
-                                  style);
+  std::string out = render_fields(
+      {{"Stage", text("{}", view.stage)},
+       {"Reason", view.reason.value_or("")},
+       {"Why", view.message},
+       {"Position", view.queue_position ? text("{} in its pool's queue", *view.queue_position) : ""}},
+      style);
   if (!view.last_lines.empty()) out += text("\nLast lines of replica {}:\n", or_unknown(view.replica));
   for (const auto& line : view.last_lines) out += wrap("  ", line, style);
   if (!view.remedies.empty()) out += "\nWhat you can do:\n";
@@ -140,7 +154,11 @@ CliCommand show_command() {
 }
 
 CliCommand why_command() {
-  return {.name = "why", .summary = "Say why a task waits or failed, and what to do", .operands = Operands::OneTask, .example = "troupe why 7", .run = why};
+  return {.name = "why",
+          .summary = "Say why a task waits or failed, and what to do",
+          .operands = Operands::OneTask,
+          .example = "troupe why 7",
+          .run = why};
 }
 
 }  // namespace troupe

@@ -14,7 +14,8 @@ std::string render(const StatusView& status) {
     if (count != 0) tasks.push_back(text("{} {}", count, name));
   }
   return render_fields({{"Cluster", text("{} ({} mode)", status.cluster, status.mode)},
-                        {"Controller", text("process {}, version {}, up since {}", status.pid, status.version, local_time(status.started_at))},
+                        {"Controller", text("process {}, version {}, up since {}", status.pid, status.version,
+                                            local_time(status.started_at))},
                         {"Home", status.home},
                         {"API", text("{} and {}", status.http, status.socket)},
                         {"Nodes", text("{}, with {}", status.nodes, counted(status.gpus, "GPU"))},
@@ -28,11 +29,15 @@ std::string render(const std::vector<NodeListing>& nodes) {
     Strings tasks;
     for (const TaskId task : node.tasks) tasks.push_back(text("{}", task));
     Strings kind;
-    if (node.gpu_model) kind.push_back(*node.gpu_model);
-    if (node.simulated) kind.push_back(node.simulated_gpus == node.gpus ? "simulated" : text("{} simulated", node.simulated_gpus));
-    rows.push_back({node.name.value, node.pool.value, text("{}", node.status), text("{}/{}", node.free_gpus, node.gpus),
-                    kind.empty() ? unknown : join(kind, ", "), text("{}/{}", node.free_cpus, node.cpus),
-                    text("{}/{}", node.free_memory, node.memory), join(tasks, ",")});
+    if (node.gpu_model) kind.push_back(or_unknown(node.gpu_model));
+    if (node.simulated) {
+      kind.push_back(node.simulated_gpus == node.gpus ? "simulated"
+                                                      : text("{} simulated", node.simulated_gpus));
+    }
+    rows.push_back({node.name.value, node.pool.value, text("{}", node.status),
+                    text("{}/{}", node.free_gpus, node.gpus), kind.empty() ? unknown : join(kind, ", "),
+                    text("{}/{}", node.free_cpus, node.cpus), text("{}/{}", node.free_memory, node.memory),
+                    join(tasks, ",")});
   }
   return render_table({{.title = "NAME", .elastic = true},
                        {.title = "POOL", .dispensable = 2},
@@ -65,7 +70,9 @@ CliCommand nodes_command() {
   return {.name = "nodes",
           .summary = "List the nodes and what is free on them",
           .example = "troupe nodes",
-          .run = [](const Arguments& arguments) { return show_resource<std::vector<NodeListing>>(arguments, "/nodes"); }};
+          .run = [](const Arguments& arguments) {
+            return show_resource<std::vector<NodeListing>>(arguments, "/nodes");
+          }};
 }
 
 }  // namespace troupe

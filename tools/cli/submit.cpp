@@ -14,25 +14,30 @@ int submit(const Arguments& arguments) {
   const std::string key = idempotency_key(arguments).value_or("");
   Client client(arguments.endpoint());
   const bool single = requests.size() == 1;
-  const Value reply = single ? client.post("/tasks", requests.front(), key)
-                             : client.post("/task-batches", Value::map({{"tasks", Value::list(std::move(requests))}}), key);
+  const Value reply =
+      single ? client.post("/tasks", requests.front(), key)
+             : client.post("/task-batches", Value::map({{"tasks", Value::list(std::move(requests))}}), key);
   if (arguments.json()) {
     print_json(reply);
     return 0;
   }
-  for (const Value& task : single ? std::vector{reply} : reply.items) print(text("{}\n", from_value<TaskId>(*task.find("id"))));
+  for (const Value& task : single ? std::vector{reply} : reply.items) {
+    print(text("{}\n", from_value<TaskId>(*task.find("id"))));
+  }
   return 0;
 }
 
 }  // namespace
 
 CliCommand submit_command() {
-  return {.name = "submit",
-          .summary = "Submit a task and print its id",
-          .operands = Operands::FileAndCommand,
-          .options = task_options(),
-          .example = "troupe submit task.yaml --priority high\ntroupe submit --replicas 2 --gpus 8 -- torchrun train.py",
-          .run = submit};
+  return {
+      .name = "submit",
+      .summary = "Submit a task and print its id",
+      .operands = Operands::FileAndCommand,
+      .options = task_options(),
+      .example =
+          "troupe submit task.yaml --priority high\ntroupe submit --replicas 2 --gpus 8 -- torchrun train.py",
+      .run = submit};
 }
 
 }  // namespace troupe

@@ -25,20 +25,28 @@ void set_pairs(Value& document, const Arguments& arguments, const std::string& o
   Value spare;
   for (const auto& pair : arguments.all(option)) {
     const auto equals = pair.find('=');
-    if (equals == std::string::npos) option_value(option, "").position.refuse(in_quotes(pair) + " has no value; write NAME=VALUE");
-    mapping_at(document, key, spare).set(pair.substr(0, equals), option_value(option, pair.substr(equals + 1)));
+    if (equals == std::string::npos) {
+      option_value(option, "").position.refuse(in_quotes(pair) + " has no value; write NAME=VALUE");
+    }
+    mapping_at(document, key, spare)
+        .set(pair.substr(0, equals), option_value(option, pair.substr(equals + 1)));
   }
 }
 
 // Each occurrence of the option is one entry, whose parts are separated by colons.
-void set_list(Value& document, const Arguments& arguments, const std::string& option, std::string_view key, const Strings& parts) {
+void set_list(Value& document, const Arguments& arguments, const std::string& option, std::string_view key,
+              const Strings& parts) {
   if (!arguments.has(option)) return;
   Value list{.kind = Value::Kind::List, .position = arguments.value(option).position};
   for (const auto& given : arguments.all(option)) {
     const Strings values = split(given, ':');
-    if (values.size() > parts.size()) list.position.refuse(in_quotes(given) + " has too many parts; write " + join(parts, ":"));
+    if (values.size() > parts.size()) {
+      list.position.refuse(in_quotes(given) + " has too many parts; write " + join(parts, ":"));
+    }
     Value& entry = list.items.emplace_back(Value{.position = list.position});
-    for (std::size_t index = 0; index < values.size(); ++index) entry.set(parts[index], option_value(option, values[index]));
+    for (std::size_t index = 0; index < values.size(); ++index) {
+      entry.set(parts[index], option_value(option, values[index]));
+    }
   }
   document.set(key, std::move(list));
 }
@@ -59,7 +67,9 @@ void set_for_all_roles(Value& document, const Arguments& arguments) {
   }
   if (!arguments.command) return;
   Value words{.kind = Value::Kind::List, .position = option_value("the command after --", "").position};
-  for (const auto& word : *arguments.command) words.items.push_back({.kind = Value::Kind::Text, .text = word, .position = words.position});
+  for (const auto& word : *arguments.command) {
+    words.items.push_back({.kind = Value::Kind::Text, .text = word, .position = words.position});
+  }
   document.set("command", std::move(words));
   each_role([](Value& role) { role.erase("command"); });
 }
@@ -81,10 +91,12 @@ void set_recovery(Value& document, const Arguments& arguments) {
 
 void apply_options(Value& document, const Arguments& arguments) {
   if (document.kind != Value::Kind::Map) return;
-  const Value plain = arguments.document({"name", "type", "replicas", "pool", "project", "priority", "class", "grace", "image", "workdir", "array"});
+  const Value plain = arguments.document({"name", "type", "replicas", "pool", "project", "priority", "class",
+                                          "grace", "image", "workdir", "array"});
   for (const Value& option : plain.items) document.set(option.key, option);
   if (arguments.has("--time-limit")) document.set("time_limit", arguments.value("--time-limit"));
-  for (const auto& [option, key] : StringMap{{"--exclude", "exclude"}, {"--secret", "secrets"}, {"--spec", "spec"}}) {
+  for (const auto& [option, key] :
+       StringMap{{"--exclude", "exclude"}, {"--secret", "secrets"}, {"--spec", "spec"}}) {
     if (arguments.has(option)) document.set(key, option_value(option, join(arguments.all(option), ",")));
   }
   set_pairs(document, arguments, "--env", "env");
@@ -96,11 +108,15 @@ void apply_options(Value& document, const Arguments& arguments) {
 }
 
 std::vector<Value> documents_of(const Arguments& arguments) {
-  if (arguments.operands.empty()) return {{.kind = Value::Kind::Map, .position = option_value("the command line", "").position}};
+  if (arguments.operands.empty()) {
+    return {{.kind = Value::Kind::Map, .position = option_value("the command line", "").position}};
+  }
   const std::string& name = arguments.operands.front();
   const std::string source = name == "-" ? "stdin" : name;
   auto documents = must(parse_documents(read_input(name), source));
-  if (documents.empty()) throw Failure(Fault::Invalid, source + ":1: the file holds no task; write at least `command: …`");
+  if (documents.empty()) {
+    throw Failure(Fault::Invalid, source + ":1: the file holds no task; write at least `command: …`");
+  }
   return documents;
 }
 
@@ -109,7 +125,9 @@ StringMap own_environment() {
   for (char** entry = environ; *entry != nullptr; entry = std::next(entry)) {
     const std::string_view variable = *entry;
     const auto equals = variable.find('=');
-    if (equals != 0 && equals != std::string_view::npos) env.emplace(variable.substr(0, equals), variable.substr(equals + 1));
+    if (equals != 0 && equals != std::string_view::npos) {
+      env.emplace(variable.substr(0, equals), variable.substr(equals + 1));
+    }
   }
   env = inheritable(std::move(env));
   std::erase_if(env, [](const auto& variable) {
@@ -169,7 +187,9 @@ void print_dry_run(const std::vector<TaskFile>& tasks, bool json) {
   Value previews = Value::list();
   Strings documents;
   for (const TaskFile& task : tasks) {
-    for (const auto& place : task.unsupported) note(text("troupe: warning: {} is not supported by this version", place));
+    for (const auto& place : task.unsupported) {
+      note(text("troupe: warning: {} is not supported by this version", place));
+    }
     previews.items.push_back(preview_of(task.resolved, user_name(geteuid())));
     TaskRequest request = task.request;
     request.inherited_env.clear();
@@ -193,7 +213,9 @@ std::vector<Value> requests_of(std::vector<TaskFile> tasks) {
 
 std::optional<std::string> idempotency_key(const Arguments& arguments) {
   auto key = arguments.get<std::string>("--key", {.most = 255, .check = check_filled});
-  if (key && printable(*key) != *key) throw Failure(Fault::Invalid, "--key: it holds a control character; use printable text");
+  if (key && printable(*key) != *key) {
+    throw Failure(Fault::Invalid, "--key: it holds a control character; use printable text");
+  }
   return key;
 }
 

@@ -41,6 +41,8 @@ std::string TerminalFilter::feed(std::string_view bytes) {
   return out;
 }
 
-std::string TerminalFilter::finish() { return printable(std::exchange(held_, {})) + (std::exchange(styled_, false) ? "\x1b[0m" : ""); }
+std::string TerminalFilter::finish() {
+  return printable(std::exchange(held_, {})) + (std::exchange(styled_, false) ? "\x1b[0m" : "");
+}
 
 }  // namespace troupe

@@ -31,7 +31,9 @@ LocalShape shape_of(const Arguments& arguments) {
   if (arguments.has("--gpu-ids")) shape.gpu_ids = gpu_ids(arguments.value("--gpu-ids"));
   if (const auto path = arguments.get<std::string>("--config")) {
     ClusterFile file = must(read_cluster(read_input(*path), *path));
-    for (const auto& place : file.ignored) note(text("troupe: warning: {} is not enforced by this version", place));
+    for (const auto& place : file.ignored) {
+      note(text("troupe: warning: {} is not enforced by this version", place));
+    }
     shape.file = std::move(file.request);
   }
   return shape;
@@ -56,7 +58,9 @@ int up(const Arguments& arguments) {
     return 0;
   }
   if (const std::size_t left = must(run_local_mode(options, ready)); left != 0) {
-    note(text("Troupe has ended, and left {} running or queued: `troupe up` resumes, and `troupe down` stops all.", counted(left, "task")));
+    note(text(
+        "Troupe has ended, and left {} running or queued: `troupe up` resumes, and `troupe down` stops all.",
+        counted(left, "task")));
   }
   return 0;
 }
@@ -67,6 +71,14 @@ std::size_t live_tasks(const Value& status) {
   return count;
 }
 
+void await_end(const Home& home) {
+  // A daemon that was killed before it had stopped its tasks leaves its socket behind.
+  Fd lock = await_unlocked(home);
+  if (!std::filesystem::exists(home.socket())) return;
+  lock = Fd();
+  must(stop_orphans(home));
+}
+
 int down(const Arguments& arguments) {
   const Endpoint endpoint = arguments.endpoint();
   const auto status = guarded([&] { return Client(endpoint).post("/shutdown"); });
@@ -74,12 +86,14 @@ int down(const Arguments& arguments) {
   const std::size_t stopped = gone ? must(stop_orphans(endpoint.home)) : live_tasks(must(status));
   if (!gone) {
     if (stopped != 0) note(text("Stopping {}.", counted(stopped, "task")));
-    if (endpoint.server.empty()) wait_until_unlocked(endpoint.home);
+    if (endpoint.server.empty()) await_end(endpoint.home);
   }
   if (arguments.json()) {
     print_json(Value::map({{"was_running", Value::boolean(!gone)}, {"stopped_tasks", to_value(stopped)}}));
   } else if (gone) {
-    note(stopped == 0 ? "Troupe was not running." : text("Troupe was not running; stopped the {} that it had left.", counted(stopped, "task")));
+    note(stopped == 0
+             ? "Troupe was not running."
+             : text("Troupe was not running; stopped the {} that it had left.", counted(stopped, "task")));
   } else {
     note(endpoint.server.empty() ? "Troupe is down." : "Troupe is shutting down.");
   }
@@ -104,6 +118,8 @@ CliCommand up_command() {
           .run = up};
 }
 
-CliCommand down_command() { return {.name = "down", .summary = "Stop local mode and its tasks", .example = "troupe down", .run = down}; }
+CliCommand down_command() {
+  return {.name = "down", .summary = "Stop local mode and its tasks", .example = "troupe down", .run = down};
+}
 
 }  // namespace troupe

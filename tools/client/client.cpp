@@ -25,13 +25,17 @@ Value parse_reply(std::string_view body) {
   return std::move(*value);
 }
 
-std::string encoded(const std::string& part) { return kj::encodeUriComponent(kj::arrayPtr(part.data(), part.size())).cStr(); }
+std::string encoded(const std::string& part) {
+  return kj::encodeUriComponent(kj::arrayPtr(part.data(), part.size())).cStr();
+}
 
 std::string authority_of(const std::string& server) {
   const std::string_view scheme = "http://";
   const bool bare = server.find("://") == std::string::npos;
   if (!bare && !server.starts_with(scheme)) {
-    throw Failure(Fault::Invalid, text("the server {} is not an http:// URL, the only kind that this version speaks", in_quotes(server)));
+    throw Failure(Fault::Invalid,
+                  text("the server {} is not an http:// URL, the only kind that this version speaks",
+                       in_quotes(server)));
   }
   return split(server.substr(bare ? 0 : scheme.size()), '/').front();
 }
@@ -45,8 +49,8 @@ class Client::Connection {
   Connection& operator=(const Connection&) = delete;
   ~Connection() noexcept = default;
 
-  void exchange(kj::HttpMethod method, const std::string& path, const std::string& body, const std::string& key,
-                const std::function<bool(std::string_view)>& take) {
+  void exchange(kj::HttpMethod method, const std::string& path, const std::string& body,
+                const std::string& key, const std::function<bool(std::string_view)>& take) {
     try {
       // The controller closes a connection that has been idle, and one whose reply was left unread is spent.
       if (!std::exchange(reusable_, false) || std::chrono::steady_clock::now() - used_at_ > 30s) connect();
@@ -57,15 +61,23 @@ class Client::Connection {
       used_at_ = std::chrono::steady_clock::now();
       if (response.statusCode >= 300) throw Failure(error_of(from_value<Problem>(parse_reply(problem))));
     } catch (const kj::Exception& error) {
-      if (deadline && std::chrono::steady_clock::now() >= *deadline) throw Failure(Fault::TimedOut, "the timeout passed");
-      if (!endpoint_.server.empty()) {
-        throw Failure(Fault::Unreachable, text("cannot reach the controller at {}: {}", endpoint_.server, error.getDescription().cStr()));
+      if (deadline && std::chrono::steady_clock::now() >= *deadline) {
+        throw Failure(Fault::TimedOut, "the timeout passed");
       }
-      throw Failure(Fault::Unreachable, text("the controller in {} stopped answering; if it has ended, `troupe up` resumes it and its tasks", endpoint_.home.root.string()));
+      if (!endpoint_.server.empty()) {
+        throw Failure(Fault::Unreachable, text("cannot reach the controller at {}: {}", endpoint_.server,
+                                               error.getDescription().cStr()));
+      }
+      throw Failure(
+          Fault::Unreachable,
+          text(
+              "the controller in {} stopped answering; if it has ended, `troupe up` resumes it and its tasks",
+              endpoint_.home.root.string()));
     }
   }
 
-  Value call(kj::HttpMethod method, const std::string& path, const std::string& body = "", const std::string& key = "") {
+  Value call(kj::HttpMethod method, const std::string& path, const std::string& body = "",
+             const std::string& key = "") {
     std::string reply;
     exchange(method, path, body, key, [&](std::string_view piece) { return !reply.append(piece).empty(); });
     return parse_reply(reply);
@@ -89,10 +101,17 @@ class Client::Connection {
     if (endpoint_.server.empty()) {
       Fd socket = connect_unix(endpoint_.home.socket(), SOCK_STREAM);
       if (!socket && (errno == ENOENT || errno == ECONNREFUSED)) {
-        throw Failure(Fault::Unreachable, text("no controller is running in {}; start one with `troupe up --detach`", endpoint_.home.root.string()));
+        throw Failure(Fault::Unreachable,
+                      text("no controller is running in {}; start one with `troupe up --detach`",
+                           endpoint_.home.root.string()));
       }
-      if (!socket) throw Failure(Fault::Unreachable, system_failure("cannot connect to " + endpoint_.home.socket().string()).value().message);
-      stream_ = io_.lowLevelProvider->wrapSocketFd(socket.release(), kj::LowLevelAsyncIoProvider::TAKE_OWNERSHIP);
+      if (!socket) {
+        throw Failure(
+            Fault::Unreachable,
+            system_failure("cannot connect to " + endpoint_.home.socket().string()).value().message);
+      }
+      stream_ =
+          io_.lowLevelProvider->wrapSocketFd(socket.release(), kj::LowLevelAsyncIoProvider::TAKE_OWNERSHIP);
     } else {
       host_ = authority_of(endpoint_.server);
       // Without TLS, a token must not leave the machine.
@@ -103,12 +122,15 @@ class Client::Connection {
     http_ = kj::newHttpClient(table_, *stream_);
   }
 
-  kj::HttpClient::Response send(kj::HttpMethod method, const std::string& path, const std::string& body, const std::string& key) {
+  kj::HttpClient::Response send(kj::HttpMethod method, const std::string& path, const std::string& body,
+                                const std::string& key) {
     kj::HttpHeaders headers(table_);
     headers.set(kj::HttpHeaderId::HOST, host_.c_str());
     if (!body.empty()) headers.set(kj::HttpHeaderId::CONTENT_TYPE, "application/json");
     if (!key.empty()) headers.add("Idempotency-Key", key.c_str());
-    if (!endpoint_.server.empty() && !endpoint_.token.empty()) headers.add("Authorization", kj::str("Bearer ", endpoint_.token.c_str()));
+    if (!endpoint_.server.empty() && !endpoint_.token.empty()) {
+      headers.add("Authorization", kj::str("Bearer ", endpoint_.token.c_str()));
+    }
     auto request = http_->request(method, ("/api/v1" + path).c_str(), headers, body.size());
     // A refusal may come, and the connection close, before the body is all sent.
     kj::Promise<void> sent = body.empty() ? kj::READY_NOW : request.body->write(body.data(), body.size());
@@ -139,7 +161,9 @@ Endpoint Endpoint::choose(const std::optional<std::string>& server) {
   Endpoint endpoint{.home = Home::locate(),
                     .server = server.value_or(environment_variable("TROUPE_SERVER")),
                     .token = std::string(trim(environment_variable("TROUPE_TOKEN")))};
-  if (printable(endpoint.token) != endpoint.token) throw Failure(Fault::Invalid, "TROUPE_TOKEN holds a control character; set it to the token alone");
+  if (printable(endpoint.token) != endpoint.token) {
+    throw Failure(Fault::Invalid, "TROUPE_TOKEN holds a control character; set it to the token alone");
+  }
   return endpoint;
 }
 
@@ -168,19 +192,25 @@ void Client::stream_events(const std::string& path, const std::function<bool(con
     pending = lines.back();
     lines.pop_back();
     const std::string_view field = "data:";
-    return std::ranges::all_of(lines, [&](const std::string& line) { return !line.starts_with(field) || take(parse_reply(line.substr(field.size()))); });
+    return std::ranges::all_of(lines, [&](const std::string& line) {
+      return !line.starts_with(field) || take(parse_reply(line.substr(field.size())));
+    });
   });
 }
 
 std::string task_path(const std::string& task) {
-  if (task.empty() || task == "." || task == "..") throw Failure(Fault::Invalid, in_quotes(task) + " is not a task; give its id");
+  if (task.empty() || task == "." || task == "..") {
+    throw Failure(Fault::Invalid, in_quotes(task) + " is not a task; give its id");
+  }
   return "/tasks/" + encoded(task);
 }
 
 std::string query_string(const Value& query) {
   Strings parts;
   for (const Value& entry : query.items) {
-    for (const Value& value : entry.is_scalar() ? std::vector{entry} : entry.items) parts.push_back(entry.key + "=" + encoded(value.text));
+    for (const Value& value : entry.is_scalar() ? std::vector{entry} : entry.items) {
+      parts.push_back(entry.key + "=" + encoded(value.text));
+    }
   }
   return parts.empty() ? "" : "?" + join(parts, "&");
 }

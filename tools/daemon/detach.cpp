@@ -23,7 +23,9 @@ constexpr char succeeded = '+';  // Else the first byte is the Fault, and the me
   std::filesystem::current_path("/", ignored);
 
   Fd parent(report_fd);
-  const auto result = run_local_mode(options, [&](const std::string& greeting) { write_all(std::exchange(parent, {}).get(), succeeded + greeting); });
+  const auto result = run_local_mode(options, [&](const std::string& greeting) {
+    write_all(std::exchange(parent, {}).get(), succeeded + greeting);
+  });
   if (!result) write_all(parent.get(), static_cast<char>(result.error().fault) + result.error().message);
   _exit(result ? 0 : 1);
 }
@@ -39,7 +41,9 @@ Result<std::string> start_detached(const LocalOptions& options) {
   close(ends[1]);
   if (child < 0) return system_failure("cannot fork");
   const std::string report = read_all(from_child.get(), "a pipe").value_or("");
-  if (report.empty()) return failure(Fault::Internal, "local mode ended while it started; see " + options.home.log().string());
+  if (report.empty()) {
+    return failure(Fault::Internal, "local mode ended while it started; see " + options.home.log().string());
+  }
   if (report.front() != succeeded) return failure(static_cast<Fault>(report.front()), report.substr(1));
   return report.substr(1);
 }

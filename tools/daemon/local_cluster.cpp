@@ -23,14 +23,23 @@ std::future<Result<T>> answer_to(const Ask& ask) {
 }  // namespace
 
 LocalCluster::LocalCluster(const Home& home, const LocalShape& shape, bool paused)
-    : home_(home), machine_(detect_machine()), store_(must(open_rocks_store(home.store()))), logs_(home.logs()) {
+    : home_(home),
+      machine_(detect_machine()),
+      store_(must(open_rocks_store(home.store()))),
+      logs_(home.logs()) {
   const Epoch epoch = boot(shape);
-  Wiring wiring{.clock = &clock_, .store = store_.get(), .logs = &logs_, .config = config_, .epoch = epoch, .paused = paused};
+  Wiring wiring{.clock = &clock_,
+                .store = store_.get(),
+                .logs = &logs_,
+                .config = config_,
+                .epoch = epoch,
+                .paused = paused};
   for (const Node& node : config_.nodes) {
     LocalLink& link = links_.emplace_back();
-    wiring.nodes.push_back({.host = &hosts_.emplace_back(home.runs(node.name), home.logs(), threads_, random_),
-                            .node_end = &link.node_end(),
-                            .agent_end = &link.agent_end()});
+    wiring.nodes.push_back(
+        {.host = &hosts_.emplace_back(home.runs(node.name), home.logs(), threads_, random_),
+         .node_end = &link.node_end(),
+         .agent_end = &link.agent_end()});
   }
   system_ = std::make_unique<System>(wiring);
   settle();
@@ -82,7 +91,9 @@ void LocalCluster::stop_all(const UserName& by, const std::function<bool()>& giv
       if (give_up()) return;
       const auto changed = answer_to([&](const Reply<>& done) { system_->watch(task, watcher, done); });
       // The request is repeated in case its actor was restarting.
-      if (!finished(task) && changed.wait_for(250ms) == std::future_status::timeout) system_->stop(task, by, {});
+      if (!finished(task) && changed.wait_for(250ms) == std::future_status::timeout) {
+        system_->stop(task, by, {});
+      }
     }
   }
   await_cleanup();
@@ -91,7 +102,9 @@ void LocalCluster::stop_all(const UserName& by, const std::function<bool()>& giv
 // Scratch folders go just after their task finishes. Any that takes longer goes at the next start.
 void LocalCluster::await_cleanup() {
   const auto is_replica = [](const std::string& actor) { return actor.starts_with("replica/"); };
-  for (int tries = 0; tries < 1000 && std::ranges::any_of(system_->actors(), is_replica); ++tries) std::this_thread::sleep_for(5ms);
+  for (int tries = 0; tries < 1000 && std::ranges::any_of(system_->actors(), is_replica); ++tries) {
+    std::this_thread::sleep_for(5ms);
+  }
 }
 
 void LocalCluster::make_room_for(const TaskPlan& plan) {

@@ -23,7 +23,9 @@ class Dealer {
     auto spare = static_cast<std::uint32_t>(machine_.gpus.size());
     while (gpus.size() < count) {
       const GpuId id = next_ < cards_.size() ? cards_[next_++] : GpuId{spare++};
-      if (std::ranges::count(gpus, id, &Gpu::id) == 0) gpus.push_back({.id = id, .simulated = id.value >= machine_.gpus.size()});
+      if (std::ranges::count(gpus, id, &Gpu::id) == 0) {
+        gpus.push_back({.id = id, .simulated = id.value >= machine_.gpus.size()});
+      }
     }
     return gpus;
   }
@@ -38,8 +40,12 @@ class Dealer {
 
 Result<ClusterConfig> local_config(const LocalShape& shape, const Capacity& machine) {
   ClusterRequest request = shape.file.value_or(ClusterRequest{});
-  if (shape.nodes && !request.nodes.empty()) return failure(Fault::Invalid, "--nodes: the cluster file already lists the nodes; leave one of them out");
-  for (std::uint32_t number = 1, count = request.nodes.empty() ? shape.nodes.value_or(1) : 0; number <= count; ++number) {
+  if (shape.nodes && !request.nodes.empty()) {
+    return failure(Fault::Invalid,
+                   "--nodes: the cluster file already lists the nodes; leave one of them out");
+  }
+  for (std::uint32_t number = 1, count = request.nodes.empty() ? shape.nodes.value_or(1) : 0; number <= count;
+       ++number) {
     request.nodes.push_back({.name = {text("n{}", number)}});
   }
   ClusterConfig config{.name = request.name, .start_timeout = request.start_timeout};
@@ -54,7 +60,8 @@ Result<ClusterConfig> local_config(const LocalShape& shape, const Capacity& mach
                       // A replica takes one CPU by default, and should not wait for it beside a free GPU.
                       .cpus = node.cpus.value_or(shape.cpus.value_or(std::max(machine.cpus, one_cpu * gpus))),
                       .memory = node.memory.value_or(shape.memory.value_or(machine.memory))};
-    capacity.gpu_model = node.gpu_model.value_or(std::ranges::all_of(capacity.gpus, &Gpu::simulated) ? "" : machine.gpu_model);
+    capacity.gpu_model =
+        node.gpu_model.value_or(std::ranges::all_of(capacity.gpus, &Gpu::simulated) ? "" : machine.gpu_model);
     config.nodes.push_back({.name = node.name,
                             .pool = node.pool.value_or(config.default_pool()),
                             .address = "127.0.0.1",

@@ -82,7 +82,8 @@ std::string describe(const ClusterConfig& config) {
     gpus += node.capacity.gpus.size();
     simulated += std::ranges::count(node.capacity.gpus, true, &Gpu::simulated);
   }
-  return text("{} and {}{}", counted(config.nodes.size(), "node"), counted(gpus, "GPU"), simulated == 0 ? "" : text(" ({} simulated)", simulated));
+  return text("{} and {}{}", counted(config.nodes.size(), "node"), counted(gpus, "GPU"),
+              simulated == 0 ? "" : text(" ({} simulated)", simulated));
 }
 
 // Whether it has had no client and no task for a second. If so, it takes no more submissions.
@@ -130,7 +131,8 @@ std::size_t serve(const LocalOptions& options, const std::function<void(const st
     service.before_submit = [&](const TaskPlan& plan) { cluster.make_room_for(plan); };
   }
 
-  const std::string greeting = text("Troupe {} is up, as process {}, with {}.", version(), getpid(), describe(service.config));
+  const std::string greeting =
+      text("Troupe {} is up, as process {}, with {}.", version(), getpid(), describe(service.config));
   const HttpServer server(service, std::move(identities), std::move(socket), std::move(tcp.socket));
   log_info(greeting);
   ready(greeting);
@@ -138,7 +140,10 @@ std::size_t serve(const LocalOptions& options, const std::function<void(const st
   auto request = Requests::Kind::None;
   for (int quiet_checks = 0; request == Requests::Kind::None;) {
     request = requests.wait(options.on_demand ? std::optional(200ms) : std::nullopt);
-    if (options.on_demand && request == Requests::Kind::None && close_if_idle(cluster, service, server, quiet_checks)) break;
+    if (options.on_demand && request == Requests::Kind::None &&
+        close_if_idle(cluster, service, server, quiet_checks)) {
+      break;
+    }
   }
   service.closed = true;
   if (request == Requests::Kind::Down) cluster.stop_all(owner, [&] { return requests.signalled(); });
@@ -148,7 +153,8 @@ std::size_t serve(const LocalOptions& options, const std::function<void(const st
 
 }  // namespace
 
-Result<std::size_t> run_local_mode(const LocalOptions& options, const std::function<void(const std::string&)>& ready) {
+Result<std::size_t> run_local_mode(const LocalOptions& options,
+                                   const std::function<void(const std::string&)>& ready) {
   return guarded([&] { return serve(options, ready); });
 }
 

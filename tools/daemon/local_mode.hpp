@@ -17,7 +17,8 @@ struct LocalOptions {
 
 // Runs the controller and its nodes in this process, until `down` or a signal. `ready` gets a line about
 // the cluster once it takes requests. Returns how many tasks it left running or queued.
-Result<std::size_t> run_local_mode(const LocalOptions& options, const std::function<void(const std::string&)>& ready);
+Result<std::size_t> run_local_mode(const LocalOptions& options,
+                                   const std::function<void(const std::string&)>& ready);
 
 // Stops the tasks of a home whose daemon is gone, and returns how many there were.
 Result<std::size_t> stop_orphans(const Home& home);

@@ -15,10 +15,13 @@ Result<TcpListener> listen_on(const std::string& address) {
   const std::int64_t port = parse_integer(parts.back()).value_or(-1);
   in_addr ip{};
   if (parts.size() != 2 || port < 0 || port > 65535 || inet_pton(AF_INET, host.c_str(), &ip) != 1) {
-    return failure(Fault::Invalid, text("--http: {} is not an address and a port; write 127.0.0.1:7420", in_quotes(address)));
+    return failure(Fault::Invalid,
+                   text("--http: {} is not an address and a port; write 127.0.0.1:7420", in_quotes(address)));
   }
   if (!host.starts_with("127.")) {
-    return failure(Fault::Invalid, text("--http: {} is not a loopback address, and this version has no TLS; use 127.0.0.1 and an SSH tunnel", host));
+    return failure(Fault::Invalid, text("--http: {} is not a loopback address, and this version has no TLS; "
+                                        "use 127.0.0.1 and an SSH tunnel",
+                                        host));
   }
   Fd socket = bind_tcp(ip, static_cast<std::uint16_t>(port), true);
   if (!socket || listen(socket.get(), SOMAXCONN) != 0) return system_failure("cannot listen on " + address);

@@ -8,7 +8,7 @@
 namespace troupe {
 namespace {
 
-std::string account_field(uid_t user, char* passwd::*field, const std::string& otherwise) {
+std::string account_field(uid_t user, char* passwd::* field, const std::string& otherwise) {
   passwd entry{};
   passwd* found = nullptr;
   std::string buffer(16384, '\0');
@@ -31,7 +31,9 @@ std::string home_folder() {
 }
 
 Home Home::locate() {
-  if (const std::string chosen = environment_variable("TROUPE_HOME"); !chosen.empty()) return {std::filesystem::absolute(chosen)};
+  if (const std::string chosen = environment_variable("TROUPE_HOME"); !chosen.empty()) {
+    return {std::filesystem::absolute(chosen)};
+  }
   const Path state = environment_variable("XDG_STATE_HOME");
   return {(state.is_absolute() ? state : Path(home_folder()) / ".local/state") / "troupe"};
 }

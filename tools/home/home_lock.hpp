@@ -8,6 +8,7 @@ namespace troupe {
 // another. A daemon that is `passing` ends by itself, so others wait longer for it.
 Result<Fd> lock_home(const Home& home, bool passing);
 
-void wait_until_unlocked(const Home& home);
+// No other daemon starts until the result is closed.
+Fd await_unlocked(const Home& home);
 
 }  // namespace troupe

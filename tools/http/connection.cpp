@@ -22,7 +22,7 @@ class Bell {
   void ring() {
     const std::scoped_lock lock(mutex_);
     rung_ = true;
-    if (waiter_) kj::Own(kj::mv(waiter_))->fulfill();
+    if (waiter_.get() != nullptr) kj::Own(kj::mv(waiter_))->fulfill();
   }
 
   kj::Promise<void> wait() {
@@ -56,7 +56,8 @@ kj::HttpHeaders headers_for(const Front& front, std::string_view content_type) {
   return headers;
 }
 
-kj::Promise<void> send_json(Response& response, unsigned status, const char* title, const kj::HttpHeaders& headers, const Value& json) {
+kj::Promise<void> send_json(Response& response, unsigned status, const char* title,
+                            const kj::HttpHeaders& headers, const Value& json) {
   std::string body = to_json(json) + "\n";
   auto output = response.send(status, title, headers, body.size());
   return write(*output, std::move(body)).attach(kj::mv(output));
@@ -78,21 +79,26 @@ kj::Promise<void> read_body(kj::AsyncInputStream& input, std::string& body, std:
   const std::size_t had = body.size();
   const std::size_t more = std::min(std::max<std::size_t>(had, 16384), most + 1 - had);
   body.resize(had + more);
-  return input.tryRead(&body[had], more, more).then([&input, &body, had, more, most](std::size_t count) -> kj::Promise<void> {
-    body.resize(had + count);
-    if (count < more || body.size() > most) return kj::READY_NOW;
-    return read_body(input, body, most);
-  });
+  return input.tryRead(&body[had], more, more)
+      .then([&input, &body, had, more, most](std::size_t count) -> kj::Promise<void> {
+        body.resize(had + count);
+        if (count < more || body.size() > most) return kj::READY_NOW;
+        return read_body(input, body, most);
+      });
 }
 
 // A repeated parameter becomes a list.
 Value query_of(const kj::Url& url) {
   Value query = Value::map();
   for (const auto& parameter : url.query) {
-    const Position position{.source = std::make_shared<const std::string>("parameter " + to_std(parameter.name))};
+    const Position position{.source =
+                                std::make_shared<const std::string>("parameter " + to_std(parameter.name))};
     Value& entry = query.at(to_std(parameter.name));
-    Value given{.kind = Value::Kind::Text, .text = to_std(parameter.value), .key = entry.key, .position = position};
-    if (entry.kind == Value::Kind::Text) entry = {.kind = Value::Kind::List, .items = {entry}, .key = entry.key, .position = position};
+    Value given{
+        .kind = Value::Kind::Text, .text = to_std(parameter.value), .key = entry.key, .position = position};
+    if (entry.kind == Value::Kind::Text) {
+      entry = {.kind = Value::Kind::List, .items = {entry}, .key = entry.key, .position = position};
+    }
     (entry.is_null() ? entry : entry.items.emplace_back()) = std::move(given);
   }
   return query;
@@ -100,7 +106,9 @@ Value query_of(const kj::Url& url) {
 
 bool same_secret(std::string_view a, std::string_view b) {
   unsigned difference = a.size() == b.size() ? 0 : 1;
-  for (std::size_t at = 0; at < std::min(a.size(), b.size()); ++at) difference |= static_cast<unsigned char>(a[at] ^ b[at]);
+  for (std::size_t at = 0; at < std::min(a.size(), b.size()); ++at) {
+    difference |= static_cast<unsigned char>(a[at] ^ b[at]);
+  }
   return difference == 0;
 }
 
@@ -120,7 +128,8 @@ class Connection final : public kj::HttpService {
     return front_.timer.timeoutAfter(60 * kj::SECONDS, kj::mv(read))
         .then([this, &exchange = *exchange, &response, most, announced_too_large] {
           if (!announced_too_large && exchange.body.size() <= most) return answer(exchange, response);
-          const Error error{Fault::TooLarge, text("the request is over the limit of {}", Bytes{static_cast<std::int64_t>(most)})};
+          const Error error{Fault::TooLarge, text("the request is over the limit of {}",
+                                                  Bytes{static_cast<std::int64_t>(most)})};
           return send_problem(front_, error, response);
         })
         .attach(kj::mv(exchange));
@@ -134,7 +143,8 @@ class Connection final : public kj::HttpService {
     std::shared_ptr<Bell> bell = std::make_shared<Bell>();
   };
 
-  void route(Exchange& exchange, kj::HttpMethod method, kj::StringPtr url, const kj::HttpHeaders& headers) const {
+  void route(Exchange& exchange, kj::HttpMethod method, kj::StringPtr url,
+             const kj::HttpHeaders& headers) const {
     auto maybe = kj::Url::tryParse(url, kj::Url::HTTP_REQUEST);
     KJ_IF_MAYBE (parsed, maybe) {
       Strings path;
@@ -143,7 +153,9 @@ class Connection final : public kj::HttpService {
       const auto found = find_route(to_std(kj::toCharSequence(method)), path, call);
       if (!found || (*found)->action) call.who = identify(headers);
       exchange.route = must(found);
-      if (parsed->query.size() > 256) throw Failure(Fault::Invalid, "the query is over the limit of 256 parameters");
+      if (parsed->query.size() > 256) {
+        throw Failure(Fault::Invalid, "the query is over the limit of 256 parameters");
+      }
       call.query = query_of(*parsed);
       call.idempotency_key = to_std(headers.get(front_.idempotency_key).orDefault(""));
       call.wake = [bell = exchange.bell] { bell->ring(); };
@@ -155,9 +167,12 @@ class Connection final : public kj::HttpService {
   [[nodiscard]] Principal identify(const kj::HttpHeaders& headers) const {
     if (peer_) return *peer_;
     const Strings words = split(to_std(headers.get(front_.authorization).orDefault("")), ' ');
-    if (lower(words.front()) == "bearer" && same_secret(words.back(), front_.identities.token)) return front_.identities.token_holder;
-    throw Failure(Fault::Unauthenticated, "this needs a valid token, in TROUPE_TOKEN or as `Authorization: Bearer TOKEN`; "
-                                          "it is in the file api.token in the cluster's home");
+    if (lower(words.front()) == "bearer" && same_secret(words.back(), front_.identities.token)) {
+      return front_.identities.token_holder;
+    }
+    throw Failure(Fault::Unauthenticated,
+                  "this needs a valid token, in TROUPE_TOKEN or as `Authorization: Bearer TOKEN`; "
+                  "it is in the file api.token in the cluster's home");
   }
 
   kj::Promise<void> answer(Exchange& exchange, Response& response) {
@@ -172,7 +187,8 @@ class Connection final : public kj::HttpService {
       const char* title = route.status == 201 ? "Created" : "OK";
       if (!result->stream) return send_json(response, route.status, title, headers, result->json);
       auto output = response.send(route.status, title, headers);
-      return pump(*result->stream, *output, *exchange.bell, front_.timer).attach(kj::mv(output), kj::mv(result->stream));
+      return pump(*result->stream, *output, *exchange.bell, front_.timer)
+          .attach(kj::mv(output), kj::mv(result->stream));
     });
   }
 
@@ -182,14 +198,17 @@ class Connection final : public kj::HttpService {
 
 }  // namespace
 
-Front::Front(Service& served, Identities known, kj::Timer& clock) : service(served), identities(std::move(known)), timer(clock) {
+Front::Front(Service& served, Identities known, kj::Timer& clock)
+    : service(served), identities(std::move(known)), timer(clock) {
   kj::HttpHeaderTable::Builder builder;
   authorization = builder.add("Authorization");
   idempotency_key = builder.add("Idempotency-Key");
   headers = builder.build();
 }
 
-kj::Own<kj::HttpService> serve_connection(Front& front, std::optional<Principal> peer) { return kj::heap<Connection>(front, std::move(peer)); }
+kj::Own<kj::HttpService> serve_connection(Front& front, std::optional<Principal> peer) {
+  return kj::heap<Connection>(front, std::move(peer));
+}
 
 kj::Promise<void> send_problem(const Front& front, const Error& error, Response& response) {
   if (error.fault == Fault::Internal) log_warning("a request failed: " + error.message);

@@ -21,14 +21,20 @@ class Errors final : public kj::HttpServerErrorHandler, public kj::TaskSet::Erro
  public:
   explicit Errors(const Front& front) : front_(front) {}
 
-  kj::Promise<void> handleClientProtocolError(kj::HttpHeaders::ProtocolError error, kj::HttpService::Response& response) override {
-    return send_problem(front_, {Fault::Invalid, std::string("not an HTTP request: ") + error.description.cStr()}, response);
+  kj::Promise<void> handleClientProtocolError(kj::HttpHeaders::ProtocolError error,
+                                              kj::HttpService::Response& response) override {
+    return send_problem(
+        front_, {Fault::Invalid, std::string("not an HTTP request: ") + error.description.cStr()}, response);
   }
 
-  kj::Promise<void> handleApplicationError(kj::Exception exception, kj::Maybe<kj::HttpService::Response&> response) override {
+  kj::Promise<void> handleApplicationError(kj::Exception exception,
+                                           kj::Maybe<kj::HttpService::Response&> response) override {
     if (exception.getType() == kj::Exception::Type::DISCONNECTED) return kj::READY_NOW;
     KJ_IF_MAYBE (unsent, response) {
-      return send_problem(front_, {Fault::Invalid, std::string("cannot read the request: ") + exception.getDescription().cStr()}, *unsent);
+      return send_problem(
+          front_,
+          {Fault::Invalid, std::string("cannot read the request: ") + exception.getDescription().cStr()},
+          *unsent);
     }
     log_warning(std::string("a reply broke off: ") + exception.getDescription().cStr());
     return kj::READY_NOW;
@@ -44,13 +50,15 @@ class Errors final : public kj::HttpServerErrorHandler, public kj::TaskSet::Erro
 // One listening socket and its connections.
 class Listener {
  public:
-  Listener(Front& front, Errors& errors, kj::Own<kj::ConnectionReceiver> socket, bool local, std::atomic<unsigned>& open)
+  Listener(Front& front, Errors& errors, kj::Own<kj::ConnectionReceiver> socket, bool local,
+           std::atomic<unsigned>& open)
       : front_(front),
         socket_(kj::mv(socket)),
         open_(open),
         server_(front.timer, *front.headers,
                 kj::HttpServer::HttpServiceFactory([&front, local](kj::AsyncIoStream& stream) {
-                  return serve_connection(front, local ? std::optional(peer_of(front, stream)) : std::nullopt);
+                  return serve_connection(front,
+                                          local ? std::optional(peer_of(front, stream)) : std::nullopt);
                 }),
                 {.pipelineTimeout = 60 * kj::SECONDS, .errorHandler = errors}),
         connections_(errors),
@@ -79,7 +87,9 @@ class Listener {
       });
     };
     // Accepting fails while the process is out of descriptors.
-    auto next = open_ >= most_connections ? pause() : kj::evalNow(take).catch_([pause](kj::Exception&& /*error*/) { return pause(); });
+    auto next = open_ >= most_connections
+                    ? pause()
+                    : kj::evalNow(take).catch_([pause](kj::Exception&& /*error*/) { return pause(); });
     return next.then([this] { return accept(); });
   }
 
@@ -97,9 +107,8 @@ class HttpServer::Loop {
  public:
   Loop(Service& service, Identities identities, Fd unix_socket, Fd tcp_socket) {
     auto started = started_.get_future();
-    thread_ = std::jthread([this, &service, identities = std::move(identities), local = unix_socket.release(), tcp = tcp_socket.release()] {
-      run(service, identities, local, tcp);
-    });
+    thread_ = std::jthread([this, &service, identities = std::move(identities), local = unix_socket.release(),
+                            tcp = tcp_socket.release()] { run(service, identities, local, tcp); });
     started.wait();
   }
   Loop(const Loop&) = delete;
@@ -114,14 +123,18 @@ class HttpServer::Loop {
     auto io = kj::setupAsyncIo();
     Front front(service, identities, io.provider->getTimer());
     Errors errors(front);
-    const auto wrap = [&](int fd) { return io.lowLevelProvider->wrapListenSocketFd(fd, kj::LowLevelAsyncIoProvider::TAKE_OWNERSHIP); };
+    const auto wrap = [&](int fd) {
+      return io.lowLevelProvider->wrapListenSocketFd(fd, kj::LowLevelAsyncIoProvider::TAKE_OWNERSHIP);
+    };
     Listener local(front, errors, wrap(unix_socket), true, local_);
     Listener remote(front, errors, wrap(tcp_socket), false, remote_);
     auto stop = kj::newPromiseAndCrossThreadFulfiller<void>();
     stop_ = kj::mv(stop.fulfiller);
     started_.set_value();
     stop.promise.wait(io.waitScope);
-    kj::joinPromises(kj::arr(local.drain(), remote.drain())).exclusiveJoin(front.timer.afterDelay(1 * kj::SECONDS)).wait(io.waitScope);
+    kj::joinPromises(kj::arr(local.drain(), remote.drain()))
+        .exclusiveJoin(front.timer.afterDelay(1 * kj::SECONDS))
+        .wait(io.waitScope);
   }
 
   std::atomic<unsigned> local_ = 0;
@@ -132,7 +145,8 @@ class HttpServer::Loop {
 };
 
 HttpServer::HttpServer(Service& service, Identities identities, Fd unix_socket, Fd tcp_socket)
-    : loop_(std::make_unique<Loop>(service, std::move(identities), std::move(unix_socket), std::move(tcp_socket))) {}
+    : loop_(std::make_unique<Loop>(service, std::move(identities), std::move(unix_socket),
+                                   std::move(tcp_socket))) {}
 
 HttpServer::~HttpServer() = default;
 

@@ -4,7 +4,9 @@
 
 namespace troupe {
 
-void get_health(Service& /*service*/, const Call& /*call*/, const Reply<Answer>& done) { done(Answer{.json = Value::of("ok")}); }
+void get_health(Service& /*service*/, const Call& /*call*/, const Reply<Answer>& done) {
+  done(Answer{.json = Value::of("ok")});
+}
 
 void get_status(Service& service, const Call& /*call*/, const Reply<Answer>& done) {
   const auto snapshot = service.store->snapshot();

@@ -23,7 +23,8 @@ class LogOutput {
     }
     const std::size_t length = piece.bytes.size() - (piece.bytes.ends_with('\n') ? 1 : 0);
     out += std::exchange(opened_, true) ? ",\n" : "[\n";
-    out += to_json(to_value(LogLine{.time = piece.time, .replica = replica, .text = piece.bytes.substr(0, length)}));
+    out += to_json(
+        to_value(LogLine{.time = piece.time, .replica = replica, .text = piece.bytes.substr(0, length)}));
   }
 
   Stream::Flow finish(std::string& out) {
@@ -40,7 +41,8 @@ class LogOutput {
 
 class ProgramLog final : public Stream {
  public:
-  ProgramLog(Service& service, TaskId task, const Call& call, LogsQuery query, std::uint32_t replicas, bool json)
+  ProgramLog(Service& service, TaskId task, const Call& call, LogsQuery query, std::uint32_t replicas,
+             bool json)
       : logs_(*service.logs),
         watch_(service, task, call.wake),
         query_(std::move(query)),
@@ -61,7 +63,8 @@ class ProgramLog final : public Stream {
   void refresh(const Snapshot& snapshot) {
     const TaskReader reader(snapshot);
     const auto state = reader.state(watch_.task());
-    last_ = !query_.follow || !state || is_final(state->status) || state->attempt > query_.attempt.value_or(state->attempt);
+    last_ = !query_.follow || !state || is_final(state->status) ||
+            state->attempt > query_.attempt.value_or(state->attempt);
     if (merger_ || !state || state->attempt == AttemptNumber{}) return;
     const AttemptNumber attempt = query_.attempt.value_or(state->attempt);
     std::vector<RunKey> runs;
@@ -69,7 +72,8 @@ class ProgramLog final : public Stream {
       if (query_.replica.value_or(replica.index) != replica.index) continue;
       runs.push_back({.task = state->id, .attempt = attempt, .replica = replica.index, .run = replica.run});
     }
-    merger_.emplace(logs_, runs, LogFilter{.grep = query_.grep.value_or(""), .tail = query_.tail}, whole_lines_, query_.follow);
+    merger_.emplace(logs_, runs, LogFilter{.grep = query_.grep.value_or(""), .tail = query_.tail},
+                    whole_lines_, query_.follow);
   }
 
   LogStore& logs_;
@@ -92,15 +96,21 @@ class SystemLog final : public Stream {
   Flow next(std::string& out) override {
     std::vector<Event> events = feed_.take();
     std::erase_if(events, [&](const Event& event) {
-      return line(event).find(query_.grep.value_or("")) == std::string::npos || (query_.attempt && event.attempt != query_.attempt);
+      return line(event).find(query_.grep.value_or("")) == std::string::npos ||
+             (query_.attempt && event.attempt != query_.attempt);
     });
-    const std::size_t keep = std::min(events.size(), std::exchange(query_.tail, std::nullopt).value_or(events.size()));
-    for (const Event& event : std::span(events).last(keep)) output_.add(out, event.replica, {.bytes = line(event), .time = event.time});
+    const std::size_t keep =
+        std::min(events.size(), std::exchange(query_.tail, std::nullopt).value_or(events.size()));
+    for (const Event& event : std::span(events).last(keep)) {
+      output_.add(out, event.replica, {.bytes = line(event), .time = event.time});
+    }
     return !query_.follow || feed_.over() ? output_.finish(out) : Flow::Wait;
   }
 
  private:
-  static std::string line(const Event& event) { return text("{}: {}\n", event.reason, printable(event.message)); }
+  static std::string line(const Event& event) {
+    return text("{}: {}\n", event.reason, printable(event.message));
+  }
 
   EventFeed feed_;
   LogsQuery query_;
@@ -114,15 +124,21 @@ Answer open_log(Service& service, const Call& call, bool json) {
   const SharedPlan plan = TaskReader(*snapshot).plan(state);
   check_replica(state, *plan, query.replica);
   if (query.attempt && *query.attempt > std::max(state.attempt, AttemptNumber{1})) {
-    throw Failure(Fault::NotFound, text("task {} has no attempt {}; it has had {}", state.id, *query.attempt, state.attempt));
+    throw Failure(Fault::NotFound,
+                  text("task {} has no attempt {}; it has had {}", state.id, *query.attempt, state.attempt));
   }
   if (query.system) return {.stream = std::make_shared<SystemLog>(service, state.id, call, query, json)};
-  return {.stream = std::make_shared<ProgramLog>(service, state.id, call, query, plan->replica_count(), json)};
+  return {.stream =
+              std::make_shared<ProgramLog>(service, state.id, call, query, plan->replica_count(), json)};
 }
 
 }  // namespace
 
-void get_logs(Service& service, const Call& call, const Reply<Answer>& done) { done(open_log(service, call, false)); }
-void get_log_lines(Service& service, const Call& call, const Reply<Answer>& done) { done(open_log(service, call, true)); }
+void get_logs(Service& service, const Call& call, const Reply<Answer>& done) {
+  done(open_log(service, call, false));
+}
+void get_log_lines(Service& service, const Call& call, const Reply<Answer>& done) {
+  done(open_log(service, call, true));
+}
 
 }  // namespace troupe

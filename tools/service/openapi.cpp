@@ -4,7 +4,9 @@
 namespace troupe {
 namespace {
 
-Value content(std::string_view type, Value schema) { return Value::map({{type, Value::map({{"schema", std::move(schema)}})}}); }
+Value content(std::string_view type, Value schema) {
+  return Value::map({{type, Value::map({{"schema", std::move(schema)}})}});
+}
 
 Value parameter(std::string_view name, std::string_view in, Value schema) {
   Value description = schema.at("description");
@@ -23,15 +25,20 @@ Value described_text(std::string_view description) {
 Value parameters_of(const Route& route) {
   Value all = Value::list();
   if (route.path.find("{task}") != std::string_view::npos) {
-    all.items.push_back(parameter("task", "path", described_text("An id, or the name of one's own latest task of that name.")));
+    all.items.push_back(parameter(
+        "task", "path", described_text("An id, or the name of one's own latest task of that name.")));
   }
   if (route.body != nullptr) {
-    all.items.push_back(parameter("Idempotency-Key", "header", described_text("A repeat with the same key gets the first answer's tasks.")));
+    all.items.push_back(
+        parameter("Idempotency-Key", "header",
+                  described_text("A repeat with the same key gets the first answer's tasks.")));
   }
   Schemas query;
   if (route.query != nullptr) route.query(query);
   for (auto& [name, schema] : query) {
-    for (const Value& property : schema.at("properties").items) all.items.push_back(parameter(property.key, "query", property));
+    for (const Value& property : schema.at("properties").items) {
+      all.items.push_back(parameter(property.key, "query", property));
+    }
   }
   return all;
 }
@@ -40,14 +47,19 @@ Value operation_of(const Route& route, Schemas& schemas) {
   const auto response = [](std::string_view description, Value body) {
     return Value::map({{"description", Value::of(description)}, {"content", std::move(body)}});
   };
-  Value operation = Value::map({{"operationId", Value::of(route.id)}, {"summary", Value::of(route.summary)}, {"parameters", parameters_of(route)}});
+  Value operation = Value::map({{"operationId", Value::of(route.id)},
+                                {"summary", Value::of(route.summary)},
+                                {"parameters", parameters_of(route)}});
   if (!route.action) operation.set("security", Value::list());
   if (route.body != nullptr) {
-    operation.set("requestBody", Value::map({{"required", Value::boolean(true)}, {"content", content("application/json", route.body(schemas))}}));
+    operation.set("requestBody", Value::map({{"required", Value::boolean(true)},
+                                             {"content", content("application/json", route.body(schemas))}}));
   }
   Value& responses = operation.at("responses");
-  responses.set(std::to_string(route.status), response("Done.", content(route.content_type, route.reply(schemas))));
-  responses.set("default", response("Refused or failed.", content("application/problem+json", schema_of<Problem>(schemas))));
+  responses.set(std::to_string(route.status),
+                response("Done.", content(route.content_type, route.reply(schemas))));
+  responses.set("default", response("Refused or failed.",
+                                    content("application/problem+json", schema_of<Problem>(schemas))));
   return operation;
 }
 
@@ -56,16 +68,22 @@ Value operation_of(const Route& route, Schemas& schemas) {
 void get_openapi(Service& /*service*/, const Call& /*call*/, const Reply<Answer>& done) {
   Schemas schemas;
   Value paths;
-  for (const Route& route : routes()) paths.at(route.path).set(lower(route.method), operation_of(route, schemas));
+  for (const Route& route : routes()) {
+    paths.at(route.path).set(lower(route.method), operation_of(route, schemas));
+  }
   const Value bearer = Value::map({{"type", Value::of("http")}, {"scheme", Value::of("bearer")}});
-  const Value info = Value::map({{"title", Value::of("Troupe")},
-                                 {"version", Value::of("1")},
-                                 {"description", Value::of("On the Unix socket the peer's user is the identity, and no token is needed.")}});
-  done(Answer{.json = Value::map({{"openapi", Value::of("3.1.0")},
-                                  {"info", info},
-                                  {"security", Value::list({Value::map({{"token", Value::list()}})})},
-                                  {"paths", paths},
-                                  {"components", Value::map({{"securitySchemes", Value::map({{"token", bearer}})}, {"schemas", to_value(schemas)}})}})});
+  const Value info = Value::map(
+      {{"title", Value::of("Troupe")},
+       {"version", Value::of("1")},
+       {"description",
+        Value::of("On the Unix socket the peer's user is the identity, and no token is needed.")}});
+  done(Answer{.json =
+                  Value::map({{"openapi", Value::of("3.1.0")},
+                              {"info", info},
+                              {"security", Value::list({Value::map({{"token", Value::list()}})})},
+                              {"paths", paths},
+                              {"components", Value::map({{"securitySchemes", Value::map({{"token", bearer}})},
+                                                         {"schemas", to_value(schemas)}})}})});
 }
 
 }  // namespace troupe

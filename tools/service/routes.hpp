@@ -31,6 +31,7 @@ std::span<const Route> routes();
 Result<const Route*> find_route(std::string_view method, const Strings& path, Call& call);
 
 // Authorizes the call, parses its body, and runs its handler.
-void dispatch(Service& service, const Route& route, Call call, std::string_view body, const Reply<Answer>& done);
+void dispatch(Service& service, const Route& route, Call call, std::string_view body,
+              const Reply<Answer>& done);
 
 }  // namespace troupe

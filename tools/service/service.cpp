@@ -19,7 +19,9 @@ TaskState find_task(const Snapshot& snapshot, const Call& call) {
   }
   // One who may not see a task does not learn that it exists.
   if (!state || !authorize(call.who, Action::ReadTask, state->owner)) {
-    throw Failure(Fault::NotFound, text("there is no task {}; `troupe ls` lists yours", parse_integer(call.task) ? call.task : "named " + in_quotes(call.task)));
+    throw Failure(Fault::NotFound,
+                  text("there is no task {}; `troupe ls` lists yours",
+                       parse_integer(call.task) ? call.task : "named " + in_quotes(call.task)));
   }
   must(authorize(call.who, call.action, state->owner));
   return *state;
@@ -27,7 +29,8 @@ TaskState find_task(const Snapshot& snapshot, const Call& call) {
 
 std::unique_ptr<Snapshot> TaskWatch::fresh_snapshot() {
   if (watching_->exchange(true)) return nullptr;
-  service_.system->watch(task_, watching_, Reply<>([weak = std::weak_ptr(watching_), wake = wake_](const Result<>& /*either*/) {
+  service_.system->watch(task_, watching_,
+                         Reply<>([weak = std::weak_ptr(watching_), wake = wake_](const Result<>& /*either*/) {
                            if (const auto watching = weak.lock()) *watching = false;
                            wake();
                          }));

@@ -56,7 +56,8 @@ TaskState find_task(const Snapshot& snapshot, const Call& call);
 // Tells a Stream when its task's records are worth reading again, and wakes it then.
 class TaskWatch {
  public:
-  TaskWatch(Service& service, TaskId task, std::function<void()> wake) : service_(service), task_(task), wake_(std::move(wake)) {}
+  TaskWatch(Service& service, TaskId task, std::function<void()> wake)
+      : service_(service), task_(task), wake_(std::move(wake)) {}
 
   // Null if nothing has changed since the last call.
   std::unique_ptr<Snapshot> fresh_snapshot();

@@ -9,9 +9,12 @@ namespace troupe {
 namespace {
 
 // Answers with a list of the tasks, or with the first alone.
-void submit(Service& service, const Call& call, const std::vector<Value>& documents, bool as_list, const Reply<Answer>& done) {
+void submit(Service& service, const Call& call, const std::vector<Value>& documents, bool as_list,
+            const Reply<Answer>& done) {
   const std::string& key = call.idempotency_key;
-  if (key.size() > 255 || printable(key) != key) throw Failure(Fault::Invalid, "an idempotency key is printable text of up to 255 bytes");
+  if (key.size() > 255 || printable(key) != key) {
+    throw Failure(Fault::Invalid, "an idempotency key is printable text of up to 255 bytes");
+  }
   std::vector<ResolvedTask> tasks;
   for (const Value& document : documents) {
     TaskFile file = must(read_task(document, {.folder = service.home_folder, .home = service.home_folder}));
@@ -19,7 +22,9 @@ void submit(Service& service, const Call& call, const std::vector<Value>& docume
     must(fit_to_cluster(file.resolved.plan, service.config));
     tasks.push_back(std::move(file.resolved));
   }
-  if (service.closed) throw Failure(Fault::Unavailable, "the cluster is shutting down, so nothing was submitted");
+  if (service.closed) {
+    throw Failure(Fault::Unavailable, "the cluster is shutting down, so nothing was submitted");
+  }
   for (const ResolvedTask& task : tasks) service.before_submit(task.plan);
 
   const auto answer = [store = service.store, as_list, done](const Result<std::vector<TaskId>>& ids) {
@@ -28,9 +33,13 @@ void submit(Service& service, const Call& call, const std::vector<Value>& docume
       TaskReader reader(*snapshot);
       Value views = Value::list();
       for (const TaskId id : must(ids)) {
-        if (const auto task = reader.task(id)) views.items.push_back(to_value(as_list ? summary_of(task->state, *task->plan) : view_of(*task)));
+        if (const auto task = reader.task(id)) {
+          views.items.push_back(to_value(as_list ? summary_of(task->state, *task->plan) : view_of(*task)));
+        }
       }
-      if (views.items.empty()) throw Failure(Fault::NotFound, "the task of that idempotency key was deleted just now");
+      if (views.items.empty()) {
+        throw Failure(Fault::NotFound, "the task of that idempotency key was deleted just now");
+      }
       return Answer{.json = as_list ? std::move(views) : std::move(views.items.front())};
     }));
   };
@@ -39,7 +48,9 @@ void submit(Service& service, const Call& call, const std::vector<Value>& docume
 
 }  // namespace
 
-void submit_task(Service& service, const Call& call, const Reply<Answer>& done) { submit(service, call, {call.body}, false, done); }
+void submit_task(Service& service, const Call& call, const Reply<Answer>& done) {
+  submit(service, call, {call.body}, false, done);
+}
 
 void submit_batch(Service& service, const Call& call, const Reply<Answer>& done) {
   if (from_value<TaskBatch>(call.body).tasks.empty()) call.body.position.refuse("tasks: the list is empty");

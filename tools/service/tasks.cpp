@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "runtime/base/format.hpp"
 #include "runtime/views/queries.hpp"
@@ -35,7 +36,9 @@ void each_candidate(const Snapshot& snapshot, const ListQuery& query, const std:
   };
   if (!query.status.empty() && std::ranges::none_of(query.status, is_final)) {
     const auto live = tasks_in(snapshot, Index::Live);
-    std::ignore = std::all_of(live.rbegin(), live.rend(), by_id);
+    for (const TaskId task : std::views::reverse(live)) {
+      if (!by_id(task)) break;
+    }
   } else if (owner) {
     scan_index(snapshot, Index::Owner, {owner->value}, true, by_id);
   } else {
@@ -72,27 +75,30 @@ Answer summary_now(Store& store, TaskId task) {
 // A task has no actor once it has finished, and for a moment when its actor restarts.
 void stop_patiently(Service& service, TaskId task, const UserName& by, int tries, const Reply<Answer>& done) {
   service.system->stop(task, by, Reply<>([&service, task, by, tries, done](const Result<>& stopped) {
-    const auto handled = guarded([&] {
-      const auto state = TaskReader(*service.store->snapshot()).state(task);
-      if (stopped || !state || is_final(state->status)) {
-        done(summary_now(*service.store, task));
-      } else if (stopped.error().fault != Fault::Unavailable || tries == 0) {
-        done(failure(stopped.error()));
-      } else {
-        const auto timer = std::make_shared<Lifetime>();
-        const auto again = [&service, task, by, tries, done, timer] { stop_patiently(service, task, by, tries - 1, done); };
-        *timer = service.clock->after(20ms, again);
-      }
-    });
-    if (!handled) done(failure(handled.error()));
-  }));
+                         const auto handled = guarded([&] {
+                           const auto state = TaskReader(*service.store->snapshot()).state(task);
+                           if (stopped || !state || is_final(state->status)) {
+                             done(summary_now(*service.store, task));
+                           } else if (stopped.error().fault != Fault::Unavailable || tries == 0) {
+                             done(failure(stopped.error()));
+                           } else {
+                             const auto timer = std::make_shared<Lifetime>();
+                             const auto again = [&service, task, by, tries, done, timer] {
+                               stop_patiently(service, task, by, tries - 1, done);
+                             };
+                             *timer = service.clock->after(20ms, again);
+                           }
+                         });
+                         if (!handled) done(failure(handled.error()));
+                       }));
 }
 
 }  // namespace
 
 void check_replica(const TaskState& state, const TaskPlan& plan, const std::optional<ReplicaIndex>& replica) {
   if (!replica || replica->value < plan.replica_count()) return;
-  throw Failure(Fault::NotFound, text("task {} has no replica {}; it has {}, numbered from 0", state.id, *replica, plan.replica_count()));
+  throw Failure(Fault::NotFound, text("task {} has no replica {}; it has {}, numbered from 0", state.id,
+                                      *replica, plan.replica_count()));
 }
 
 void list_tasks(Service& service, const Call& call, const Reply<Answer>& done) {
@@ -102,8 +108,13 @@ void list_tasks(Service& service, const Call& call, const Reply<Answer>& done) {
   TaskReader reader(*snapshot);
   Value views = Value::list();
   const auto visit = [&](const TaskState& state) {
-    if (owner.value_or(state.owner) != state.owner || !authorize(call.who, Action::ReadTask, state.owner) || !matches(query, state)) return true;
-    if (const SharedPlan plan = reader.plan(state); matches(query, *plan)) views.items.push_back(to_value(summary_of(state, *plan)));
+    if (owner.value_or(state.owner) != state.owner || !authorize(call.who, Action::ReadTask, state.owner) ||
+        !matches(query, state)) {
+      return true;
+    }
+    if (const SharedPlan plan = reader.plan(state); matches(query, *plan)) {
+      views.items.push_back(to_value(summary_of(state, *plan)));
+    }
     return query.limit == 0 || views.items.size() < query.limit;
   };
   if (!query.shared || query.all) each_candidate(*snapshot, query, owner, visit);
@@ -116,7 +127,8 @@ void get_task(Service& service, const Call& call, const Reply<Answer>& done) {
 }
 
 void watch_task(Service& service, const Call& call, const Reply<Answer>& done) {
-  done(Answer{.stream = std::make_shared<TaskStream>(service, find_task(*service.store->snapshot(), call).id, call)});
+  done(Answer{
+      .stream = std::make_shared<TaskStream>(service, find_task(*service.store->snapshot(), call).id, call)});
 }
 
 void explain_task(Service& service, const Call& call, const Reply<Answer>& done) {
@@ -139,11 +151,15 @@ void stop_task(Service& service, const Call& call, const Reply<Answer>& done) {
 void remove_task(Service& service, const Call& call, const Reply<Answer>& done) {
   const TaskState state = find_task(*service.store->snapshot(), call);
   if (!is_final(state.status)) {
-    throw Failure(Fault::Conflict, text("task {0} is {1}, and only a finished task can be deleted; first run `troupe stop {0}`", state.id, state.status));
+    throw Failure(
+        Fault::Conflict,
+        text("task {0} is {1}, and only a finished task can be deleted; first run `troupe stop {0}`",
+             state.id, state.status));
   }
-  service.system->remove(state.id, Reply<>([last = summary_now(*service.store, state.id), done](const Result<>& removed) {
-                           done(removed.map([&] { return last; }));
-                         }));
+  service.system->remove(
+      state.id, Reply<>([last = summary_now(*service.store, state.id), done](const Result<>& removed) {
+        done(removed.map([&] { return last; }));
+      }));
 }
 
 }  // namespace troupe

@@ -1,0 +1,69 @@
+#include "persistence/rocks/database.hpp"
+
+#include <rocksdb/listener.h>
+
+#include <array>
+#include <cstdio>
+
+#include "runtime/logging/log.hpp"
+
+namespace troupe {
+namespace {
+
+// RocksDB's own log file would abort the process on a full disk: Debian builds it with assertions.
+class Warnings final : public rocksdb::Logger {
+ public:
+  Warnings() : Logger(rocksdb::WARN_LEVEL) {}
+
+  void LogHeader(const char* /*format*/, va_list /*arguments*/) override {}
+
+  using Logger::Logv;
+  void Logv(const char* format, va_list arguments) override {
+    std::array<char, 1024> line{};
+    if (std::vsnprintf(line.data(), line.size(), format, arguments) > 0) {
+      log_info(std::string("RocksDB: ") + line.data());
+    }
+  }
+};
+
+// Its own recovery can keep a log that it then refuses to write to. The store reopens it instead.
+class NoRecovery final : public rocksdb::EventListener {
+ public:
+  void OnErrorRecoveryBegin(rocksdb::BackgroundErrorReason /*reason*/, rocksdb::Status /*error*/,
+                            bool* recover) override {
+    *recover = false;
+  }
+};
+
+rocksdb::Options tuned() {
+  rocksdb::Options options;
+  options.create_if_missing = true;
+  options.write_buffer_size = std::size_t{16} << 20U;
+  options.compression = rocksdb::kLZ4Compression;
+  options.max_open_files = 256;
+  options.max_file_opening_threads = 1;
+  options.allow_fallocate = false;
+  options.stats_dump_period_sec = 0;
+  options.stats_persist_period_sec = 0;
+  options.info_log = std::make_shared<Warnings>();
+  options.listeners.push_back(std::make_shared<NoRecovery>());
+  options.max_bgerror_resume_count = 0;
+  // A torn last write was never acknowledged. Damage anywhere else must not pass for the end of the log.
+  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  return options;
+}
+
+}  // namespace
+
+Result<Database> open_database(const Path& folder, Opening opening) {
+  rocksdb::DB* opened = nullptr;
+  const rocksdb::Status status = opening == Opening::ToWrite
+                                     ? rocksdb::DB::Open(tuned(), folder, &opened)
+                                     : rocksdb::DB::OpenForReadOnly(tuned(), folder, &opened);
+  if (!status.ok()) {
+    return failure(Fault::Storage, "cannot open the store in " + folder.string() + ": " + status.ToString());
+  }
+  return Database(opened);
+}
+
+}  // namespace troupe

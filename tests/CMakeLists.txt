@@ -1,0 +1,7 @@
+find_library(RAPIDCHECK rapidcheck REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp ports/*.cpp simulation/*.cpp support/*.cpp)
+add_executable(troupe-tests ${sources})
+# The tests take longer to optimise than to run.
+target_compile_options(troupe-tests PRIVATE -O0)
+target_link_libraries(troupe-tests PRIVATE cli service http rocks logs host link memory supervision schemas ${RAPIDCHECK})

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <deque>
+
+#include "actors/system/system.hpp"
+#include "runtime/memory/memory_host.hpp"
+#include "runtime/memory/memory_link.hpp"
+#include "runtime/memory/memory_store.hpp"
+#include "runtime/model/task.hpp"
+
+namespace troupe {
+
+// The real actors on the in-memory ports. A task's variables say what its program does: it runs for MS
+// milliseconds, the replica numbered FAIL exits with 3 in half that time, and DEAF ignores SIGTERM.
+class Simulation {
+ public:
+  Simulation(std::uint64_t seed, int nodes);
+
+  World world;
+  MemoryStore store{world};
+  MemoryLogStore logs{world};
+  std::deque<MemoryHost> hosts;
+  std::deque<MemoryLink> links;
+  ClusterConfig config;
+
+  System& system() { return *system_; }
+  // As after kill -9: all actors and unsynced writes are lost, and programs run on.
+  void kill();
+  void boot();
+
+  void run_for(Duration time);
+  // Fails the test if the condition does not come true within a simulated hour.
+  void run_until(const std::function<bool()>& condition);
+
+  // Submits again with the same key until it is acknowledged, as a careful client does.
+  void submit_eventually(const std::string& yaml, const std::string& key);
+  Result<TaskId> try_submit(const std::string& yaml, const std::string& key = "");
+  TaskId submit(const std::string& yaml) { return must(try_submit(yaml)); }
+  [[nodiscard]] const std::map<std::string, TaskId>& acknowledged() const { return acknowledged_; }
+
+  Task task(TaskId id);
+  Task await(TaskId id, Status status);
+  // Runs until no task, run or actor of either is left.
+  void settle();
+
+  // Every byte of the store, and everything that ran.
+  std::string history();
+
+ private:
+  bool step(Time limit);
+  void send(const std::string& yaml, const std::string& key,
+            const std::function<void(Result<TaskId>)>& answer);
+
+  std::map<std::string, TaskId> acknowledged_;
+  std::unique_ptr<System> system_;
+};
+
+}  // namespace troupe

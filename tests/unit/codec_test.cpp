@@ -1,0 +1,218 @@
+#include "runtime/codec/codec.hpp"
+
+#include <capnp/schema.h>
+
+#include "schemas/node.capnp.h"
+#include "schemas/records.capnp.h"
+#include "schemas/shim.capnp.h"
+#include "tests/support/property.hpp"
+
+namespace troupe {
+namespace {
+
+std::string word() { return *rc::gen::nonEmpty<std::string>(); }
+std::uint32_t number() { return static_cast<std::uint32_t>(pick(1, 60000)); }
+bool flag() { return pick(0, 1) == 1; }
+Time moment() { return Time{1ms * number()}; }
+
+template <class E>
+E choice() {
+  return static_cast<E>(pick(0, static_cast<int>(names(E{}).size()) - 1));
+}
+
+template <class T>
+std::optional<T> maybe(T value) {
+  return flag() ? std::optional(std::move(value)) : std::nullopt;
+}
+
+Resources resources() { return {.gpus = {number()}, .cpus = {number()}, .memory = {number()}}; }
+RunKey run_key() { return {.task = {number()}, .attempt = {number()}, .replica = {0}, .run = {number()}}; }
+GpuUse gpu_use() { return {.gpus = {{number()}, {number()}}, .share = {number()}}; }
+Port port() { return {static_cast<std::uint16_t>(number())}; }
+Capacity capacity() {
+  return {.gpus = {{.id = {number()}, .simulated = flag()}},
+          .gpu_model = word(),
+          .cpus = {number()},
+          .memory = {number()}};
+}
+
+Cause cause() {
+  return {.reason = choice<Reason>(),
+          .message = word(),
+          .replica = maybe(ReplicaIndex{number() % 2}),
+          .node = maybe(NodeName{word()}),
+          .exit_code = maybe(pick(0, 1))};
+}
+
+RunStatus run_status() {
+  return {.started = maybe(Started{.pid = {pick(1, 99)}, .time = moment()}),
+          .exit = maybe(Exit{.kind = choice<ExitKind>(),
+                             .number = pick(0, 255),
+                             .time = moment(),
+                             .stopped = flag(),
+                             .message = word()})};
+}
+
+Header header() {
+  const auto stamp = [] {
+    return Stamp{.epoch = {number()}, .incarnation = {number()}, .version = number()};
+  };
+  return {.stamp = stamp(), .seen = stamp(), .wants_answer = flag()};
+}
+
+TaskPlan plan() {
+  return {.type = choice<WorkloadType>(),
+          .roles = {{.name = word(),
+                     .replicas = number(),
+                     .resources = resources(),
+                     .gpu_models = {word()},
+                     .command = {.script = word(), .argv = {word(), ""}}}},
+          .pool = {word()},
+          .project = word(),
+          .task_class = choice<TaskClass>(),
+          .exclude = {{word()}},
+          .workdir = word(),
+          .env = {{word(), word()}},
+          .inherited_env = {{word(), word()}},
+          .grace = 1ms * number()};
+}
+
+template <class T>
+bool survives(const T& value) {
+  return decode<T>(encode(value)) == value;
+}
+
+template <class E, class Wire>
+bool same_names() {
+  Strings wire;
+  for (const auto enumerant : capnp::Schema::from<Wire>().getEnumerants()) {
+    wire.emplace_back(enumerant.getProto().getName().cStr());
+  }
+  return std::ranges::equal(wire, names(E{}), {}, lower, lower);
+}
+
+}  // namespace
+
+TEST_CASE("every record survives the codec") {
+  check_property([] {
+    RC_ASSERT(survives(plan()));
+    RC_ASSERT(survives(TaskState{.id = {number()},
+                                 .owner = {word()},
+                                 .origin = choice<Origin>(),
+                                 .key = word(),
+                                 .plan = {word()},
+                                 .settings = {.name = word(),
+                                              .priority = choice<Priority>(),
+                                              .time_limit = maybe<Duration>(1s * number()),
+                                              .labels = {{word(), word()}},
+                                              .visibility = choice<Visibility>()},
+                                 .status = choice<Status>(),
+                                 .substatus = choice<Substatus>(),
+                                 .reached = number(),
+                                 .cause = cause(),
+                                 .attempt = {number()},
+                                 .event_count = number(),
+                                 .created_at = moment(),
+                                 .updated_at = moment(),
+                                 .started_at = maybe(moment()),
+                                 .finished_at = maybe(moment())}));
+    RC_ASSERT(survives(Attempt{.number = {number()},
+                               .kind = choice<AttemptKind>(),
+                               .pool = {word()},
+                               .nodes = {{word()}},
+                               .port = maybe(port()),
+                               .placed_at = moment(),
+                               .released_at = maybe(moment()),
+                               .started_at = maybe(moment()),
+                               .ending_at = maybe(moment()),
+                               .finished_at = maybe(moment()),
+                               .cause = cause()}));
+    RC_ASSERT(survives(Replica{
+        .index = {number()},
+        .run = {number()},
+        .slot = {.node = {word()}, .address = word(), .gpus = gpu_use().gpus, .resources = resources()},
+        .prepared = flag(),
+        .activity = word(),
+        .process = run_status()}));
+    RC_ASSERT(survives(Event{.time = moment(),
+                             .reason = word(),
+                             .message = word(),
+                             .replica = cause().replica,
+                             .node = cause().node,
+                             .attempt = maybe(AttemptNumber{number()})}));
+    const Node node{.name = {word()},
+                    .pool = {word()},
+                    .address = word(),
+                    .network_group = word(),
+                    .status = choice<NodeStatus>(),
+                    .capacity = capacity()};
+    RC_ASSERT(survives(ClusterConfig{
+        .name = word(), .start_timeout = 1s * number(), .pools = {{.name = {word()}}}, .nodes = {node}}));
+  });
+}
+
+TEST_CASE("every message survives the codec") {
+  check_property([] {
+    RC_ASSERT(survives(Report{.header = header(),
+                              .capacity = capacity(),
+                              .replicas = {{.key = run_key(),
+                                            .prepared = flag(),
+                                            .activity = word(),
+                                            .port = maybe(port()),
+                                            .process = run_status()}}}));
+    RC_ASSERT(survives(Launch{.key = run_key(),
+                              .script = word(),
+                              .argv = {word()},
+                              .env = {word()},
+                              .workdir = word(),
+                              .grace = 1s * number(),
+                              .gpus = gpu_use()}));
+    RC_ASSERT(survives(StartMarker{.boot_id = word(),
+                                   .shim = {pick(1, 99)},
+                                   .started = {.pid = {pick(1, 99)}, .time = moment()},
+                                   .gpus = gpu_use()}));
+    RC_ASSERT(survives(run_status()));
+
+    const Assignment sent{.goal = choice<Goal>(),
+                          .port = maybe(port()),
+                          .gang = std::make_shared<const Gang>(
+                              Gang{.plan = plan(), .peers = {{.address = word(), .gpus = number()}}}),
+                          .replicas = {{.key = run_key(), .gpus = gpu_use(), .started = flag()}}};
+    const Desired desired{.header = header(), .assignments = {sent}};
+    const Desired back = must(decode<Desired>(encode(desired)));
+    const Assignment& got = back.assignments.at(0);
+    RC_ASSERT(back.header == desired.header);
+    RC_ASSERT(std::tie(got.goal, got.port, *got.gang, got.replicas) ==
+              std::tie(sent.goal, sent.port, *sent.gang, sent.replicas));
+  });
+}
+
+TEST_CASE("damaged bytes decode or are refused, and never break the reader") {
+  check_property(
+      [] {
+        std::string bytes = encode(plan());
+        RC_ASSERT(!decode<TaskPlan>(bytes.substr(0, bytes.size() - 8)));
+        bytes[pick(0, static_cast<int>(bytes.size()) - 1)] = static_cast<char>(pick(0, 255));
+        const auto result = decode<TaskPlan>(bytes);
+        RC_ASSERT(result || result.error().fault == Fault::Invalid);
+      },
+      1000);
+}
+
+TEST_CASE("enums have the same numbers in the code and in the schemas") {
+  CHECK(same_names<Status, schema::Status>());
+  CHECK(same_names<Substatus, schema::Substatus>());
+  CHECK(same_names<Reason, schema::Reason>());
+  CHECK(same_names<Priority, schema::Priority>());
+  CHECK(same_names<Visibility, schema::Visibility>());
+  CHECK(same_names<Origin, schema::Origin>());
+  CHECK(same_names<AttemptKind, schema::AttemptKind>());
+  CHECK(same_names<NodeStatus, schema::NodeStatus>());
+  CHECK(same_names<WorkloadType, schema::WorkloadType>());
+  CHECK(same_names<TaskClass, schema::TaskClass>());
+  CHECK(same_names<ExitKind, schema::ExitKind>());
+  CHECK(same_names<Goal, schema::Goal>());
+  CHECK(same_names<ShimCommand, schema::ShimCommand>());
+}
+
+}  // namespace troupe
