@@ -38,13 +38,22 @@ void PoolManager::set_claim(Claim claim) {
 PoolDecisions PoolManager::decide() {
   PoolDecisions decisions;
   const std::set<TaskId> arrivals = std::exchange(unexamined_, {});
+  // A burst is mostly tasks of a few plans, and each plan is tried once.
+  std::map<const TaskPlan*, bool> feasible;
   for (const TaskId task : arrivals) {
     const Claim& claim = claims_.at(task).claim;
-    if (place(ledger_, *claim.plan, Against::EmptyNodes)) queue_.insert(turn_of(claim));
+    const auto [known, first] = feasible.try_emplace(claim.plan.get());
+    if (first) known->second = place(ledger_, *claim.plan, Against::EmptyNodes).has_value();
+    if (known->second) queue_.insert(turn_of(claim));
   }
   offer_in_order(decisions);
+  std::map<const TaskPlan*, Wait> waits;
   for (const TaskId task : arrivals) {
-    if (!ledger_.holdings().contains(task)) tell(task, diagnose(claims_.at(task).claim), decisions);
+    if (ledger_.holdings().contains(task)) continue;
+    const Claim& claim = claims_.at(task).claim;
+    const auto [known, first] = waits.try_emplace(claim.plan.get());
+    if (first) known->second = diagnose(claim);
+    tell(task, known->second, decisions);
   }
   return decisions;
 }

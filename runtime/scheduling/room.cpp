@@ -6,14 +6,17 @@
 namespace troupe {
 
 Room::Room(const Capacity& capacity) : cpus_(capacity.cpus), memory_(capacity.memory) {
-  for (const Gpu& gpu : capacity.gpus) gpus_[gpu.id] = one_gpu;
+  gpus_.reserve(capacity.gpus.size());
+  for (const Gpu& gpu : capacity.gpus) gpus_.emplace_back(gpu.id, one_gpu);
+  std::ranges::sort(gpus_);
 }
 
 void Room::add(const Slot& slot, std::int64_t sign) {
   cpus_ += slot.resources.cpus * sign;
   memory_ += slot.resources.memory * sign;
   for (const GpuId id : slot.gpus) {
-    if (const auto gpu = gpus_.find(id); gpu != gpus_.end()) {
+    const auto gpu = std::ranges::lower_bound(gpus_, id, {}, &std::pair<GpuId, Gpus>::first);
+    if (gpu != gpus_.end() && gpu->first == id) {
       gpu->second += slot.resources.card_share() * sign;
     }
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <map>
+#include <utility>
 #include <vector>
 
 #include "runtime/model/node.hpp"
@@ -25,7 +25,7 @@ class Room {
  private:
   void add(const Slot& slot, std::int64_t sign);
 
-  std::map<GpuId, Gpus> gpus_;
+  std::vector<std::pair<GpuId, Gpus>> gpus_;  // By id; flat, since every placement copies it.
   Cpus cpus_;
   Bytes memory_;
 };
