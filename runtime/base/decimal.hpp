@@ -15,7 +15,7 @@ struct Decimal {
   [[nodiscard]] std::optional<std::int64_t> times(std::int64_t unit) const;
 };
 
-// Takes a number such as `12`, `0.5` or `.5` off the front of `text`.
+// Takes a number such as `12`, `0.5`, `.5` or `5e-1` off the front of `text`.
 std::optional<Decimal> take_decimal(std::string_view& text);
 
 }  // namespace troupe

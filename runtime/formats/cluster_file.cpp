@@ -138,7 +138,10 @@ Result<ClusterFile> read_cluster(std::string_view content, const std::string& so
   return guarded([&] {
     const std::vector<Value> documents = must(parse_documents(content, source));
     ClusterFile file;
-    if (documents.empty()) return file;
+    if (documents.empty()) {
+      throw Failure(Fault::Invalid,
+                    text("{}:1: the file is empty; for the defaults, write {{}}", printable(source)));
+    }
     if (documents.size() > 1) {
       documents[1].position.refuse("a cluster file holds one document; remove the --- before this one");
     }

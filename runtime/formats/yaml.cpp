@@ -183,6 +183,27 @@ std::string without_idle_tabs(std::string_view content) {
   return join(lines, "\n");
 }
 
+// What copying from a web page or a chat leaves in a file, if that is why it cannot be parsed.
+std::optional<Error> pasting_trouble(std::string_view content, const std::string& source) {
+  std::size_t number = 0;
+  for (const std::string& line : split(content, '\n')) {
+    ++number;
+    const std::size_t hard_space = line.find("\u00A0");
+    const char* problem = nullptr;
+    if (line.starts_with("```")) {
+      problem = "this line is a Markdown fence; remove it and the one that closes it";
+    }
+    if (hard_space != std::string::npos &&
+        (hard_space <= line.find_first_not_of(" -") || line[hard_space - 1] == ':')) {
+      problem = "this line has a non-breaking space where a plain one belongs; type its spaces again";
+    }
+    if (problem != nullptr) {
+      return Error{Fault::Invalid, text("{}:{}: {}", printable(source), number, problem)};
+    }
+  }
+  return std::nullopt;
+}
+
 int add_node(yaml_document_t& document, const Value& value) {
   if (value.is_scalar()) {
     const std::string content = value.is_null() ? "null" : value.text;
@@ -222,6 +243,10 @@ Result<std::vector<Value>> parse_documents(std::string_view content, const std::
   auto documents = guarded([&] { return parse_yaml(content, source); });
   if (!documents && content.find('\t') != std::string_view::npos) {
     documents = guarded([&] { return parse_yaml(without_idle_tabs(content), source); });
+  }
+  const bool mapping = documents && (documents->empty() || !documents->front().is_scalar());
+  if (const auto trouble = mapping ? std::nullopt : pasting_trouble(content, source)) {
+    return failure(*trouble);
   }
   if (!documents && lower(source).ends_with(".json")) return failure(json.error());
   return documents;

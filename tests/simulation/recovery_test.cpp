@@ -145,4 +145,20 @@ TEST_CASE("each kind of actor comes back from a crash, and no replica notices") 
   CHECK(simulation.hosts[0].history().size() == 3);
 }
 
+TEST_CASE("an offer that was meant for a crashed Task is not taken by its successor") {
+  const auto seed = GENERATE(range<std::uint64_t>(1, 201));
+  CAPTURE(seed);
+  Simulation simulation(seed, 1);
+  const TaskId first = simulation.submit("resources: {gpus: 8}\nenv: {MS: 3000}");
+  const TaskId second = simulation.submit("resources: {gpus: 8}");
+  simulation.run_until([&] { return !simulation.hosts[0].history().empty(); });
+  simulation.run_until([&] { return simulation.hosts[0].history()[0].status.exit.has_value(); });
+  simulation.run_for(Duration{simulation.world.random.below(8000)});
+  simulation.system().crash("task/2");
+  simulation.run_for(Duration{simulation.world.random.below(3000)});
+  const TaskId urgent = simulation.submit("resources: {gpus: 8}\npriority: high");
+  simulation.settle();
+  check_no_gpu_was_given_twice({simulation.task(first), simulation.task(second), simulation.task(urgent)});
+}
+
 }  // namespace troupe

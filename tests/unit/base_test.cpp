@@ -26,6 +26,8 @@ TEST_CASE("CPUs and GPUs are counted in thousandths") {
   CHECK(parse_cpus("2") == Cpus{2000});
   CHECK(parse_cpus("0.5") == Cpus{500});
   CHECK(parse_cpus("500m") == Cpus{500});
+  CHECK(parse_cpus("5E-01") == Cpus{500});
+  CHECK(parse_cpus("3.2e+1") == Cpus{32000});
   CHECK(parse_gpus(".25") == Gpus{250});
   CHECK(parse_gpus("8.0") == Gpus{8000});
   CHECK_THAT(parse_gpus("1.5").error().message, Contains("fraction below 1"));

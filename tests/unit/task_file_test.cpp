@@ -175,4 +175,11 @@ TEST_CASE("a damaged file is read or refused by line, and never breaks the reade
       2000);
 }
 
+TEST_CASE("what pasting leaves in a file is named") {
+  CHECK_THAT(refusal("```yaml\ncommand: x\n```\n"), StartsWith("task.yaml:1") && Contains("fence"));
+  CHECK_THAT(refusal("name: a\ncommand:\u00A0x\ntype: pytorch\n"),
+             StartsWith("task.yaml:2") && Contains("non-breaking"));
+  CHECK(task_from("command: echo a\u00A0b").plan.roles[0].command.script == "echo a\u00A0b");
+}
+
 }  // namespace troupe
