@@ -7,7 +7,7 @@ layer(access access USES model)
 layer(scheduling scheduling USES model)
 layer(supervision supervision USES model)
 layer(frameworks frameworks USES model)
-layer(lifecycle lifecycle USES frameworks)
+layer(lifecycle lifecycle USES frameworks supervision)
 layer(monitoring monitoring USES ports)
 
 # Files and messages.
@@ -21,6 +21,9 @@ layer(memory memory USES ports)
 layer(link link USES ports)
 layer(posix posix USES ports PUBLIC posix)
 layer(logging logging USES base PRIVATE spdlog)
+layer(tls tls USES posix PRIVATE crypto)
+layer(rpc rpc USES tls codec logging schemas PUBLIC rpc)
+layer(remote remote USES tls access HIDES rpc formats)
 layer(shim shim USES posix codec)
 layer(host host USES shim)
 

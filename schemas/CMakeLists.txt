@@ -15,4 +15,4 @@ add_custom_command(
 
 add_library(schemas STATIC ${generated})
 target_include_directories(schemas SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
-target_link_libraries(schemas PUBLIC ext::capnp)
+target_link_libraries(schemas PUBLIC ext::rpc)

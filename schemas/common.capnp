@@ -58,6 +58,8 @@ struct Plan {
   env @7 :List(Pair);
   inheritedEnv @8 :List(Pair);  # The submitter's environment. It appears in no reply and no log.
   grace @9 :Int64;              # From SIGTERM to SIGKILL.
+  restarts @10 :UInt32;         # How often a failed gang is started again in place,
+  resubmits @11 :UInt32;        # and how often it is placed anew.
 }
 
 struct RunKey {
@@ -95,11 +97,14 @@ struct Exit {
   time @2 :Int64;    # When the program itself ended, by the node's clock.
   stopped @3 :Bool;  # It had been told to stop.
   message @4 :Data;  # The system's reason, or the last bytes of the log.
+  afterThaw @5 :Bool;  # It ended within a minute of a thaw.
 }
 
 struct RunStatus {
   started @0 :Started;  # Null until the program runs.
   exit @1 :Exit;        # Null until the run is over.
+  frozen @2 :Bool;      # Its lease has lapsed.
+  frozenFor @3 :Int64;  # In all, until its last thaw.
 }
 
 struct Gpu {
@@ -112,4 +117,19 @@ struct Capacity {
   gpuModel @1 :Text;
   milliCpus @2 :Int64;
   memory @3 :Int64;
+  disk @4 :Int64;  # The size of the file system that holds the scratch folders.
+}
+
+struct Profile {
+  # What an agent says of its machine. The cluster file may override it.
+  pool @0 :Text;  # Empty for the default.
+  address @1 :Text;
+  networkGroup @2 :Text;
+  capacity @3 :Capacity;
+  version @4 :Text;
+}
+
+enum OnLapse {
+  freeze @0;
+  continue @1;
 }

@@ -37,6 +37,7 @@ struct Peer {
 struct Gang {
   plan @0 :Common.Plan;
   peers @1 :List(Peer);  # By replica index.
+  owner @2 :Text;        # Whom the replicas run as.
 }
 
 struct DesiredReplica {
@@ -52,6 +53,7 @@ struct Assignment {
   port @1 :UInt16;
   gang @2 :Gang;  # Present while a replica here has yet to start, and the goal is not to stop.
   replicas @3 :List(DesiredReplica);
+  leased @4 :Bool;  # The task may be resubmitted, so its replicas run under the node's lease.
 }
 
 struct Desired {
@@ -60,6 +62,9 @@ struct Desired {
 
   header @0 :Header;
   assignments @1 :List(Assignment);
+  spared @2 :List(Common.RunKey);  # Runs that a restored store does not know. They are left alone.
+  onLapse @3 :Common.OnLapse;      # These two apply to runs that are launched from now on.
+  logLimit @4 :Int64;
 }
 
 struct Observation {
@@ -68,10 +73,48 @@ struct Observation {
   activity @2 :Text;
   port @3 :UInt16;  # The free port that the first replica's node chose.
   process @4 :Common.RunStatus;
+  holds @5 :Common.GpuUse;  # The GPUs that its processes have or may get.
 }
 
 struct Report {
   header @0 :Header;
-  capacity @1 :Common.Capacity;
+  profile @1 :Common.Profile;
   replicas @2 :List(Observation);
+}
+
+struct Renewal {
+  # The agent's heartbeat. Its times are microseconds on the agent's CLOCK_BOOTTIME; the controller
+  # compares them only to each other.
+  stamp @0 :Stamp;      # Of the agent's state.
+  askedAt @1 :Int64;
+  heartbeat @2 :Int64;  # How often it sends these.
+  wantsLease @3 :Bool;
+  parting @4 :Bool;     # It is about to shut down, and asks for a long lease.
+  heldFrom @5 :Int64;   # The lease that it has, which replaces all that were asked for earlier.
+  heldFor @6 :Int64;
+}
+
+struct Grant {
+  # The agent counts the lease from when it asked, and the controller from when it answered.
+  header @0 :Header;  # It counts only once the agent has the Desired of this stamp, or a later one.
+  askedAt @1 :Int64;
+  length @2 :Int64;     # 0 if no lease was wanted.
+  heartbeat @3 :Int64;  # How often to ask.
+  parting @4 :Bool;     # One side is about to shut down.
+}
+
+# The two frames. A receiver ignores a kind that it does not know.
+
+struct AgentMessage {
+  union {
+    report @0 :Report;
+    renewal @1 :Renewal;
+  }
+}
+
+struct NodeMessage {
+  union {
+    desired @0 :Desired;
+    grant @1 :Grant;
+  }
 }

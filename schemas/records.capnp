@@ -21,6 +21,9 @@ enum Substatus {
   none @0;
   held @1;
   ending @2;
+  nodeUnreachable @3;
+  restarting @4;
+  resubmitting @5;
 }
 
 enum Reason {
@@ -35,6 +38,12 @@ enum Reason {
   replicaLost @8;
   peerFailed @9;
   stopRequested @10;
+  nodeUnreachable @11;
+  nodeLost @12;
+  evicted @13;
+  held @14;
+  restored @15;
+  thawed @16;
 }
 
 enum Priority {
@@ -100,6 +109,7 @@ struct TaskState {
   updatedAt @17 :Int64;
   startedAt @18 :Int64;
   finishedAt @19 :Int64;
+  firstRun @20 :UInt32 = 1;  # The run number that its next attempts begin with. A restore raises it.
 }
 
 struct Attempt {
@@ -116,6 +126,9 @@ struct Attempt {
   endingAt @8 :Int64;    # Those that remain are to stop.
   finishedAt @9 :Int64;  # All are gone.
   cause @10 :Cause;
+  forced @11 :Bool;   # Its stop does not wait for a silent node.
+  excused @12 :Bool;  # The next attempt costs no budget.
+  frozenFor @13 :Int64;
 }
 
 struct Replica {
@@ -128,6 +141,8 @@ struct Replica {
   prepared @6 :Bool;
   activity @7 :Text;  # What it is preparing.
   process @8 :Common.RunStatus;
+  unreachable @9 :Bool;   # Its node is silent, or was when the replica was given up.
+  unconfirmed @10 :Bool;  # It came from a backup, and its node has not shown it since.
 }
 
 struct Event {
@@ -139,6 +154,13 @@ struct Event {
   attempt @5 :UInt32;
 }
 
+struct Stray {
+  # A run that may still have processes, though no task has it on record as live.
+  key @0 :Common.RunKey;
+  gpus @1 :Common.GpuUse;
+  spared @2 :Bool;  # The store never knew of it, so it is left to run.
+}
+
 struct Node {
   name @0 :Text;
   pool @1 :Text;
@@ -146,6 +168,27 @@ struct Node {
   networkGroup @3 :Text;
   status @4 :NodeStatus;
   capacity @5 :Common.Capacity;
+  message @6 :Text;  # Why it is not ready.
+  profile @7 :Common.Profile;
+  closed @8 :Bool;  # To new work, by an administrator.
+  draining @9 :Bool;
+  drainDeadline @10 :Int64;
+  strays @11 :List(Stray);
+  longestLease @12 :Int64;  # Synced before it is granted. A starting controller waits it out.
+  hadCards @13 :Bool;       # Its agent has reported a real GPU.
+  lost @14 :Bool;
+  unsurveyed @15 :Bool;  # Its next report may show runs that the store never knew.
+}
+
+struct NodeDescription {
+  # What a cluster file says of an agent that may join.
+  name @0 :Text;
+  pool @1 :Text;
+  gpus @2 :Int32 = -1;  # -1 if it does not say.
+  gpuModel @3 :Text;
+  milliCpus @4 :Int64;
+  memory @5 :Int64;
+  networkGroup @6 :Text;
 }
 
 struct Pool {
@@ -157,4 +200,39 @@ struct ClusterConfig {
   startTimeout @1 :Int64;
   pools @2 :List(Pool);
   nodes @3 :List(Node);  # Those that local mode creates.
+  described @4 :List(NodeDescription);
+  lease @5 :Int64 = 60000000;
+  onLapse @6 :Common.OnLapse;
+  nodeTimeout @7 :Int64 = 600000000;
+  certificateLifetime @8 :Int64 = 7776000000000;
+  logLimit @9 :Int64 = 4294967296;
+  logRetention @10 :Int64;
+  admins @11 :List(Text);
+}
+
+enum TokenKind {
+  user @0;
+  join @1;
+  joinWorker @2;  # It admits no login machine.
+}
+
+struct Token {
+  # Nothing in this record lets anyone in.
+  id @0 :Text;
+  kind @1 :TokenKind;
+  user @2 :Text;
+  digest @3 :Text;  # SHA-256 of a user's token. A join token is proved by its key.
+  issuer @4 :Text;
+  createdAt @5 :Int64;
+  expiresAt @6 :Int64;
+  revokedAt @7 :Int64;
+}
+
+struct Member {
+  # A machine that has joined. The record outlives its removal, so that its agent can be told.
+  name @0 :Text;
+  key @1 :Text;  # The digest of its public key, which its certificates name.
+  loginOnly @2 :Bool;
+  joinedAt @3 :Int64;
+  removedAt @4 :Int64;
 }

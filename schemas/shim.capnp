@@ -6,6 +6,14 @@ using Cxx = import "/capnp/c++.capnp";
 using Common = import "common.capnp";
 $Cxx.namespace("troupe::schema");
 
+struct Account {
+  name @0 :Text;
+  uid @1 :UInt32;
+  gid @2 :UInt32;
+  groups @3 :List(UInt32);
+  home @4 :Text;
+}
+
 struct Launch {
   # Given to the shim on a descriptor, so that the environment is in no file and no command line.
 
@@ -16,6 +24,9 @@ struct Launch {
   workdir @4 :Text;
   grace @5 :Int64;
   gpus @6 :Common.GpuUse;
+  account @7 :Account;  # Whom the program runs as; null keeps the shim's user.
+  logLimit @8 :Int64;   # Bytes; 0 is no limit.
+  leased @9 :Bool;      # The program waits for its first lease, and is frozen whenever that lapses.
 }
 
 struct StartMarker {
@@ -25,20 +36,23 @@ struct StartMarker {
   shim @1 :Int32;  # Its pid, which is also the session of the run's processes.
   started @2 :Common.Started;
   gpus @3 :Common.GpuUse;
+  leased @4 :Bool;
 }
 
 enum ShimCommand {
-  stop @0;  # SIGTERM to every process, and SIGKILL after the grace time.
+  stop @0;   # SIGTERM to every process, and SIGKILL after the grace time; at once if its lease has lapsed.
+  lease @1;  # In place of any earlier one.
 }
 
 struct ShimRequest {
   # One packet on the control socket. The shim ignores a command that it does not know.
 
   command @0 :ShimCommand;
+  until @1 :Int64;  # The end of the lease, on CLOCK_BOOTTIME.
 }
 
 struct ShimNotice {
-  # One packet from the shim: on each new connection, and when the run ends.
+  # One packet from the shim: on each new connection, and whenever the status changes.
 
   version @0 :UInt16;  # Of this protocol: 1.
   status @1 :Common.RunStatus;

@@ -4,4 +4,4 @@ file(GLOB sources CONFIGURE_DEPENDS unit/*.cpp ports/*.cpp simulation/*.cpp supp
 add_executable(troupe-tests ${sources})
 # The tests take longer to optimise than to run.
 target_compile_options(troupe-tests PRIVATE -O0)
-target_link_libraries(troupe-tests PRIVATE cli service http rocks logs host link memory supervision schemas ${RAPIDCHECK})
+target_link_libraries(troupe-tests PRIVATE cli service http rocks logs host link remote rpc memory ${RAPIDCHECK})

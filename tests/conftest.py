@@ -1,6 +1,7 @@
 import pytest
 
 from harness import Cluster
+from site_harness import Network, Site
 
 
 @pytest.fixture
@@ -14,3 +15,20 @@ def troupe(tmp_path):
 @pytest.fixture
 def cluster(troupe):
     return troupe.up("--nodes", 2, "--gpus", 8, "--cpus", 16)
+
+
+@pytest.fixture
+def site(tmp_path):
+    """A controller that has not been started."""
+    site = Site(tmp_path)
+    yield site
+    site.close()
+
+
+@pytest.fixture
+def network(site):
+    """Three hosts. The controller and the commands run on the first."""
+    network = Network(3)
+    site.prefix = network.prefix(1)
+    yield network
+    network.close()

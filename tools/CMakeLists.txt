@@ -1,8 +1,9 @@
 layer(home home USES posix)
-layer(service service USES views access monitoring records actors_system)
-layer(http http USES service posix logging PRIVATE kj_http)
-layer(daemon daemon USES home formats scheduling HIDES http rocks logs host link)
-layer(client client USES home views PRIVATE kj_http)
+layer(service service USES views access monitoring records tls actors_system)
+layer(admin admin USES service rpc)
+layer(http http USES service tls HIDES admin)
+layer(daemon daemon USES home views backup tls HIDES http logs host link remote)
+layer(client client USES home views tls HIDES rpc)
 layer(cli cli USES client daemon PRIVATE cli11)
 
 add_executable(troupe main.cpp)

@@ -2,6 +2,7 @@
 #include "actors/common/shell.hpp"
 #include "runtime/codec/codec.hpp"
 #include "runtime/lifecycle/agent_state.hpp"
+#include "runtime/lifecycle/lease_holder.hpp"
 
 namespace troupe {
 namespace {
@@ -11,7 +12,7 @@ class AgentShell {
   AgentShell(Self<AgentActor> self, Machine* machine)
       : self_(std::move(self)),
         machine_(machine),
-        state_(machine->epoch, self_.incarnation(), machine->capacity) {
+        state_(machine->epoch, self_.incarnation(), machine->profile) {
     machine_->link->listen(self_.callback<Frame>());
     for (const auto& child : self_.directory().children(self_.name())) {
       self_.directory().revive(child);
@@ -33,16 +34,26 @@ class AgentShell {
       start_replica(self_.directory(), machine_, run.key);
     }
     listed_ = true;
+    if (machine_->remote) on(Heartbeat{});
     flush_.request(self_);
   }
 
   void on(const Frame& frame) {
-    const auto desired = decode<Desired>(frame.bytes);
-    if (!desired) {
-      self_.warn("dropped a message: " + desired.error().message);
+    const auto message = frame.bytes.empty() ? NodeMessage{} : decode<NodeMessage>(frame.bytes);
+    if (!message) {
+      self_.warn("dropped a message: " + message.error().message);
       return;
     }
-    state_.receive(*desired);
+    if (frame.bytes.empty()) {
+      state_.exchange().introduce();
+      renewal_due_ = true;
+    }
+    if (const auto* desired = std::get_if<Desired>(&*message)) state_.receive(*desired);
+    if (const auto* grant = std::get_if<Grant>(&*message)) {
+      const Duration beat = lease_.heartbeat();
+      lease_.receive(*grant, state_.exchange());
+      if (lease_.heartbeat() != beat) on(Heartbeat{});
+    }
     flush_.request(self_);
   }
 
@@ -56,13 +67,35 @@ class AgentShell {
     flush_.request(self_);
   }
 
-  void on(const Discarded& discarded) { state_.forget(discarded.key); }
+  void on(const Discarded& discarded) {
+    state_.forget(discarded.key);
+    flush_.request(self_);
+  }
   void on(const Down& down) { self_.directory().revive(down.child); }
 
-  void on(const Resize& resize) {
-    machine_->capacity = resize.capacity;
-    state_.resize(resize.capacity);
+  void on(const Describe& describe) {
+    machine_->profile = describe.profile;
+    state_.describe(describe.profile);
     flush_.request(self_);
+  }
+
+  void on(Heartbeat /*beat*/) {
+    beat_ = self_.after<Heartbeat>(lease_.heartbeat());
+    renewal_due_ = true;
+    flush_.request(self_);
+  }
+
+  void on(const PassedOn& passed) {
+    lease_.passed_on(passed.grant);
+    if (passed.grant.parting && parting_) (*parting_)({});
+    // A controller that is shutting down waits to hear this.
+    if (std::exchange(holds_long_lease_, passed.grant.parting) != passed.grant.parting) on(Heartbeat{});
+  }
+
+  void on(const Part& part) {
+    parting_ = part.done;
+    if (state_.leased().empty()) part.done({});
+    on(Heartbeat{});
   }
 
   void on(Resend /*resend*/) {
@@ -73,23 +106,57 @@ class AgentShell {
   void on(Flush /*flush*/) {
     flush_.arrived();
     if (!listed_) return;
+    follow_lease();
     for (const Order& order : state_.take_orders()) {
       start_replica(self_.directory(), machine_, order.replica.key);
       self_.send(replica_address(machine_->name, order.replica.key), order);
     }
     if (const auto report = state_.take_message()) {
-      machine_->link->send(encode(*report));
+      machine_->link->send(encode<AgentMessage>(*report));
       resend_ = self_.after<Resend>(resend_after);
     }
     if (state_.exchange().acknowledged()) resend_.reset();
+    if (std::exchange(renewal_due_, false)) {
+      machine_->link->send(encode<AgentMessage>(
+          lease_.renewal(state_.exchange(), self_.uptime(), !leased_.empty(), parting_.has_value())));
+    }
+  }
+
+  [[nodiscard]] Facts facts() const {
+    const Profile& profile = machine_->profile;
+    return {{"node", fact(machine_->name)},
+            {"version", profile.version},
+            {"address", profile.address},
+            {"epoch", fact(machine_->epoch)},
+            {"runs", fact(state_.run_count())},
+            {"leased_runs", fact(leased_.size())},
+            {"lease_left", fact(std::max(lease_.until() - self_.uptime(), Duration{}))}};
   }
 
  private:
+  void follow_lease() {
+    const bool renewed = lease_.settle(state_.exchange());
+    const bool changed = std::exchange(leased_, state_.leased()) != leased_;
+    if (leased_.empty() || (!renewed && !changed)) return;
+    if (lease_.until() <= self_.uptime() + lease_.heartbeat() && changed) renewal_due_ = true;
+    // An agent that has just started has no lease, and must not cut short the one that its shims have.
+    if (lease_.until() <= self_.uptime()) return;
+    machine_->host->renew(leased_, lease_.until(),
+                          Reply<>([self = self_, grant = lease_.held()](const Result<>& done) {
+                            if (done) self.tell_self(PassedOn{grant});
+                          }));
+  }
   Self<AgentActor> self_;
   Machine* machine_;
   AgentState state_;
   bool listed_ = false;
+  LeaseHolder lease_;
+  std::vector<RunKey> leased_;
+  bool renewal_due_ = false;
+  bool holds_long_lease_ = false;
+  std::optional<Reply<>> parting_;
   FlushLater flush_;
+  Lifetime beat_;
   Lifetime retry_;
   Lifetime resend_;
 };

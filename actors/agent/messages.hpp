@@ -4,6 +4,7 @@
 #include "actors/common/link_traffic.hpp"
 #include "runtime/base/format.hpp"
 #include "runtime/lifecycle/replica_state.hpp"
+#include "runtime/model/exit_text.hpp"
 #include "runtime/ports/host.hpp"
 #include "runtime/ports/link.hpp"
 
@@ -16,7 +17,8 @@ struct Machine {
   Epoch epoch;
   Host* host = nullptr;
   Link* link = nullptr;
-  Capacity capacity;  // Only the Agent touches it.
+  bool remote = false;  // It sends heartbeats, and holds a lease.
+  Profile profile;      // Only the Agent touches it.
 };
 
 // Agent
@@ -34,10 +36,22 @@ struct Hello {
 struct Discarded {
   RunKey key;
 };
-struct Resize {
-  Capacity capacity;
+struct Describe {
+  Profile profile;
 };
-using AgentActor = Accepts<Frame, Listed, Seen, Hello, Discarded, Resize, Down, Flush, Resend, Retry>;
+
+struct Heartbeat {};
+
+// The host has handed a lease to its shims.
+struct PassedOn {
+  Grant grant;
+};
+
+inline std::string trace_of(const Seen& seen) {
+  return text("task {} replica {}", seen.observation.key.task, seen.observation.key.replica);
+}
+using AgentActor = Accepts<Frame, Listed, Seen, Hello, Discarded, Describe, Heartbeat, PassedOn, Part, Down,
+                           Flush, Resend, Retry>;
 inline Address<AgentActor> agent_address(const NodeName& node) { return {text("agent/{}", node)}; }
 void start_agent(Directory& directory, Machine* machine);
 
@@ -54,6 +68,16 @@ struct DiscardDone {
 };
 // The Agent has restarted, and must be told again.
 struct Repeat {};
+inline std::string trace_of(const Order& order) {
+  return std::string(order.goal ? name_of(*order.goal) : "not wanted");
+}
+inline std::string trace_of(const StatusChanged& changed) {
+  if (changed.status.exit) return describe(*changed.status.exit);
+  return changed.status.started
+             ? text("process {}{}", changed.status.started->pid, changed.status.frozen ? ", frozen" : "")
+             : "not started";
+}
+
 using ReplicaActor = Accepts<Order, StatusChanged, StepDone, DiscardDone, Repeat>;
 inline Address<ReplicaActor> replica_address(const NodeName& node, const RunKey& key) {
   return {text("replica/{}/{}/{}.{}@{}", key.task, key.replica, key.attempt, key.run, node)};

@@ -43,6 +43,19 @@ class ReplicaShell {
     self_.send(agent_, Discarded{key_});
   }
 
+  [[nodiscard]] Facts facts() const {
+    const RunStatus& process = told_.process;
+    return {{"task", fact(key_.task)},
+            {"replica", fact(key_.replica)},
+            {"attempt", fact(key_.attempt)},
+            {"agent", agent_.name},
+            {"prepared", fact(told_.prepared)},
+            {"activity", told_.activity},
+            {"pid", process.started ? fact(process.started->pid) : "none"},
+            {"frozen", fact(process.frozen)},
+            {"exit", process.exit ? describe(*process.exit) : "none"}};
+  }
+
  private:
   void advance() {
     if (retired_) return;

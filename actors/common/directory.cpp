@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "runtime/base/unicode.hpp"
+
 namespace troupe {
 namespace {
 
@@ -26,9 +28,11 @@ void Directory::spawn(std::unique_lock<std::mutex>& lock, const std::string& nam
   const Incarnation incarnation{++last_.value};
   entry.incarnation = incarnation;
   entry.started_at = clock_.now();
-  entry.actor = entry.factory(system_, incarnation);
+  ++entry.starts;
+  entry.meter->sent = entry.meter->handled.load();
+  entry.actor = entry.factory(system_, incarnation, entry.meter);
   lock.unlock();
-  with_actor(name, incarnation, [&](const caf::strong_actor_ptr& actor) {
+  with_actor(name, incarnation, [&](const caf::strong_actor_ptr& actor, Meter& /*meter*/) {
     actor->get()->attach_functor(
         [directory = shared_from_this(), name, incarnation] { directory->ended(name, incarnation); });
   });
@@ -68,6 +72,10 @@ void Directory::revive(const std::string& name) {
 void Directory::retire(const std::string& name) {
   std::unique_lock lock(mutex_);
   const auto entry = entries_.extract(name);
+  if (entry && entry.mapped().meter->tracing()) {
+    last_traces_[name] = entry.mapped().meter;
+    std::erase_if(last_traces_, [&](const auto& trace) { return !trace.second->watched(clock_.uptime()); });
+  }
   lock.unlock();
   if (entry) end_actor(entry.mapped().actor);
 }
@@ -82,15 +90,16 @@ void Directory::close() {
 }
 
 void Directory::with_actor(const std::string& name, std::optional<Incarnation> only,
-                           const std::function<void(const caf::strong_actor_ptr&)>& use) {
+                           const std::function<void(const caf::strong_actor_ptr&, Meter&)>& use) {
   std::unique_lock lock(mutex_);
   const auto entry = entries_.find(name);
   if (entry == entries_.end() || !entry->second.actor || (only && *only != entry->second.incarnation)) return;
   caf::strong_actor_ptr actor = entry->second.actor;
+  const std::shared_ptr<Meter> meter = entry->second.meter;
   ++users_;
   // A message that is dropped may answer its Reply, and so come back here.
   lock.unlock();
-  use(actor);
+  use(actor, *meter);
   actor.reset();
   lock.lock();
   if (--users_ == 0 && closed_) idle_.notify_all();
@@ -107,11 +116,39 @@ Incarnation Directory::fresh_incarnation() {
   return {++last_.value};
 }
 
-Strings Directory::names() const {
+Strings Directory::names(const std::string& prefix) const {
   const std::scoped_lock lock(mutex_);
   Strings all;
-  for (const auto& [name, entry] : entries_) all.push_back(name);
+  for (auto entry = entries_.lower_bound(prefix); entry != entries_.end() && entry->first.starts_with(prefix);
+       ++entry)
+    all.push_back(entry->first);
   return all;
+}
+
+std::vector<ActorSummary> Directory::summaries() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<ActorSummary> all;
+  all.reserve(entries_.size());
+  for (const auto& [name, entry] : entries_) {
+    const std::uint64_t handled = entry.meter->handled;
+    all.push_back({.name = name,
+                   .mailbox = std::max(entry.meter->sent.load(), handled) - handled,
+                   .handled = handled,
+                   .restarts = entry.starts - 1});
+  }
+  return all;
+}
+
+Result<Findings> Directory::trace(const std::string& name, std::uint64_t after) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto entry = entries_.find(name); entry != entries_.end())
+    return entry->second.meter->fetch(after, clock_.uptime());
+  // A replica's name goes on with its attempt, which its watcher need not know.
+  const auto last = std::ranges::find_if(last_traces_, [&](const auto& trace) {
+    return trace.first == name || trace.first.starts_with(name + "/");
+  });
+  if (last == last_traces_.end() || after == 0) return failure(Fault::NotFound, "there is no such actor");
+  return last_traces_.extract(last).mapped()->fetch(after, clock_.uptime());
 }
 
 Strings Directory::children(const std::string& parent) const {

@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "actors/common/address.hpp"
+#include "actors/common/meter.hpp"
 #include "runtime/base/text.hpp"
 #include "runtime/ports/clock.hpp"
 
@@ -20,7 +21,8 @@ namespace troupe {
 // that is down is dropped; whoever restarts recovers from the store, not from its mailbox.
 class Directory : public std::enable_shared_from_this<Directory> {
  public:
-  using Factory = std::function<caf::strong_actor_ptr(caf::actor_system&, Incarnation)>;
+  using Factory =
+      std::function<caf::strong_actor_ptr(caf::actor_system&, Incarnation, std::shared_ptr<Meter>)>;
 
   Directory(caf::actor_system& system, Clock& clock) : system_(system), clock_(clock) {}
 
@@ -35,14 +37,18 @@ class Directory : public std::enable_shared_from_this<Directory> {
   // With `only`, the message is for that incarnation alone.
   template <class Interface, class Message>
   void send(const Address<Interface>& to, Message message, std::optional<Incarnation> only = std::nullopt) {
-    with_actor(to.name, only, [&](const caf::strong_actor_ptr& actor) {
+    with_actor(to.name, only, [&](const caf::strong_actor_ptr& actor, Meter& meter) {
+      ++meter.sent;
       caf::anon_send(caf::actor_cast<typename Interface::Handle>(actor), Mail<Message>{std::move(message)});
     });
   }
 
   [[nodiscard]] Incarnation incarnation(const std::string& name) const;
   Incarnation fresh_incarnation();
-  [[nodiscard]] Strings names() const;
+  [[nodiscard]] Strings names(const std::string& prefix = "") const;
+  [[nodiscard]] std::vector<ActorSummary> summaries() const;
+  // An actor that ends while it is traced still gives its last lines.
+  Result<Findings> trace(const std::string& name, std::uint64_t after);
   [[nodiscard]] Strings children(const std::string& parent) const;
   [[nodiscard]] Clock& clock() const { return clock_; }
 
@@ -54,19 +60,22 @@ class Directory : public std::enable_shared_from_this<Directory> {
     Incarnation incarnation;
     Time started_at;
     unsigned quick_crashes = 0;
+    std::uint64_t starts = 0;
+    std::shared_ptr<Meter> meter = std::make_shared<Meter>();
     Lifetime pause;
   };
 
   void spawn(std::unique_lock<std::mutex>& lock, const std::string& name);
   void ended(const std::string& name, Incarnation incarnation);
   void with_actor(const std::string& name, std::optional<Incarnation> only,
-                  const std::function<void(const caf::strong_actor_ptr&)>& use);
+                  const std::function<void(const caf::strong_actor_ptr&, Meter&)>& use);
 
   caf::actor_system& system_;
   Clock& clock_;
   mutable std::mutex mutex_;
   std::condition_variable idle_;
   std::map<std::string, Entry> entries_;
+  std::map<std::string, std::shared_ptr<Meter>> last_traces_;
   Incarnation last_;
   unsigned users_ = 0;  // Threads that hold a handle, which must not outlive the actor system.
   bool closed_ = false;

@@ -9,6 +9,10 @@ struct Frame {
   std::string bytes;
 };
 
+inline std::string trace_of(const Frame& frame) {
+  return frame.bytes.empty() ? "the connection changed" : std::to_string(frame.bytes.size()) + " bytes";
+}
+
 // The other end has had its time to acknowledge.
 struct Resend {};
 

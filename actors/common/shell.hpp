@@ -27,6 +27,8 @@ class Self {
   [[nodiscard]] Incarnation incarnation() const { return incarnation_; }
   [[nodiscard]] Time now() const { return directory_->clock().now(); }
 
+  [[nodiscard]] Uptime uptime() const { return directory_->clock().uptime(); }
+
   template <class Other, class Message>
   void send(const Address<Other>& to, Message message) const {
     directory_->send(to, std::move(message));
@@ -89,30 +91,69 @@ inline caf::error report_crash(const std::string& name, const std::exception_ptr
   return caf::sec::runtime_error;
 }
 
+template <class Message>
+void count(Meter& meter, const Clock& clock, const Message& message) {
+  ++meter.handled;
+  if (!meter.tracing()) return;
+  TraceLine line{.time = clock.now(), .message = short_name(typeid(Message))};
+  if constexpr (requires { trace_of(message); }) {
+    line.detail = trace_of(message);
+  } else if constexpr (requires { message.result.error(); }) {
+    if (!message.result) line.detail = message.result.error().message;
+  }
+  meter.record(std::move(line), clock.uptime());
+}
+
 }  // namespace detail
 
 // Runs a Shell as a CAF typed actor: a class that is made from its Self and `arguments`, and has an `on`
-// for each message of its interface.
+// for each message of its interface, and `facts` about its state.
 template <class Shell, class... Messages, class... Arguments>
 void start_actor(Directory& directory, const Address<Accepts<Messages...>>& address,
                  const std::string& parent, const Arguments&... arguments) {
   using Interface = Accepts<Messages...>;
   using Handle = typename Interface::Handle;
   using Actor = typename Handle::template stateful_base<detail::Holder<Shell>>;
-  directory.start(address.name, parent, [=, &directory](caf::actor_system& system, Incarnation incarnation) {
-    const Self<Interface> self(directory.shared_from_this(), address, incarnation);
-    return caf::actor_cast<caf::strong_actor_ptr>(
-        system.spawn([=](Actor* actor) -> typename Handle::behavior_type {
-          actor->set_exception_handler([name = self.name()](std::exception_ptr& thrown) {
-            return detail::report_crash(name, thrown);
-          });
-          actor->state.shell.emplace(self, arguments...);
-          return {[](Mail<Crash>& /*mail*/) -> void { throw std::runtime_error("it was told to"); },
-                  [shell = &*actor->state.shell](Mail<Messages>& mail) {
-                    shell->on(std::move(mail.content));
-                  }...};
-        }));
-  });
+  if (directory.incarnation(address.name) != Incarnation{}) return;
+  directory.start(
+      address.name, parent,
+      [=, &directory](caf::actor_system& system, Incarnation incarnation,
+                      const std::shared_ptr<Meter>& meter) {
+        const Self<Interface> self(directory.shared_from_this(), address, incarnation);
+        return caf::actor_cast<caf::strong_actor_ptr>(
+            system.spawn([=](Actor* actor) -> typename Handle::behavior_type {
+              actor->set_exception_handler([name = self.name()](std::exception_ptr& thrown) {
+                return detail::report_crash(name, thrown);
+              });
+              actor->state.shell.emplace(self, arguments...);
+              Shell* shell = &*actor->state.shell;
+              const Clock* clock = &self.directory().clock();
+              return {[](Mail<Crash>& /*mail*/) -> void { throw std::runtime_error("it was told to"); },
+                      [shell, meter](Mail<Inspect>& mail) {
+                        ++meter->handled;
+                        mail.content.done(Findings{.state = shell->facts()});
+                      },
+                      [shell, meter, clock](Mail<Messages>& mail) {
+                        detail::count(*meter, *clock, mail.content);
+                        shell->on(std::move(mail.content));
+                      }...};
+            }));
+      });
+}
+
+// For `facts`.
+template <class T>
+std::string fact(const T& value) {
+  if constexpr (requires { value.has_value(); }) {
+    return value ? fact(*value) : "none";
+  } else if constexpr (requires { value.begin()->value; }) {
+    Strings parts;
+    parts.reserve(value.size());
+    for (const auto& each : value) parts.push_back(fact(each));
+    return parts.empty() ? "none" : abridged(parts, 50);
+  } else {
+    return text("{}", value);
+  }
 }
 
 }  // namespace troupe

@@ -62,6 +62,12 @@ class AdmissionShell {
     end_round();
   }
 
+  [[nodiscard]] Facts facts() const {
+    return {{"last_task", fact(last_)},
+            {"storing", fact(round_.submits.size())},
+            {"waiting", fact(next_.submits.size())}};
+  }
+
  private:
   struct Round {
     std::vector<Submit> submits;

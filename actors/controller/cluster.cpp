@@ -11,14 +11,22 @@ class ClusterShell {
     Directory& directory = self_.directory();
     start_feed(directory);
     start_journal(directory, controller);
-    for (const Pool& pool : controller->config.pools) start_pool(directory, controller, pool.name);
-    for (const auto& [node, link] : controller->links) start_node(directory, controller, node);
+    const SharedConfig config = controller->config->get();
+    for (const Pool& pool : config->pools) start_pool(directory, controller, pool.name);
+    start_health(directory, controller);
+    start_identity(directory, controller);
+    start_janitor(directory, controller);
+    start_config(directory, controller);
     start_admission(directory, controller);
     // Some may have crashed while there was no Cluster to hear of it.
     for (const auto& child : directory.children(self_.name())) directory.revive(child);
   }
 
   void on(const Down& down) { self_.directory().revive(down.child); }
+
+  [[nodiscard]] Facts facts() const {
+    return {{"children", fact(self_.directory().children(self_.name()).size())}};
+  }
 
  private:
   Self<ClusterActor> self_;

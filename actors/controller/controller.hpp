@@ -2,23 +2,43 @@
 
 #include <map>
 #include <memory>
+#include <mutex>
 
 #include "actors/common/directory.hpp"
 #include "actors/controller/messages.hpp"
 #include "persistence/records/plan_cache.hpp"
+#include "runtime/model/config.hpp"
 #include "runtime/ports/link.hpp"
 #include "runtime/ports/log_store.hpp"
 
 namespace troupe {
 
+// The configuration of the moment. Any thread reads it, and the Config actor alone replaces it.
+class LiveConfig {
+ public:
+  [[nodiscard]] SharedConfig get() const {
+    const std::scoped_lock lock(mutex_);
+    return config_;
+  }
+  void set(SharedConfig config) {
+    const std::scoped_lock lock(mutex_);
+    config_ = std::move(config);
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  SharedConfig config_;
+};
+
 // What the controller's actors share. It outlives them all.
 struct Controller {
   Store* store = nullptr;  // Only the Journal writes to it.
   LogStore* logs = nullptr;
-  ClusterConfig config;
+  std::shared_ptr<LiveConfig> config = std::make_shared<LiveConfig>();
   Epoch epoch;
   bool paused = false;  // No task is placed.
-  std::map<NodeName, Link*> links;
+  bool local = false;   // Its nodes are in this process, so they are never silent and need no lease.
+  std::function<Link&(const NodeName&)> link_to;
   std::shared_ptr<PlanCache> plans = std::make_shared<PlanCache>();
 };
 
@@ -27,10 +47,17 @@ void start_cluster(Directory& directory, const Controller* controller);
 void start_journal(Directory& directory, const Controller* controller);
 void start_feed(Directory& directory);
 void start_admission(Directory& directory, const Controller* controller);
+void start_config(Directory& directory, const Controller* controller);
+void start_identity(Directory& directory, const Controller* controller);
+void start_health(Directory& directory, const Controller* controller);
+void start_janitor(Directory& directory, const Controller* controller);
 void start_pool(Directory& directory, const Controller* controller, const PoolName& pool);
 void start_node(Directory& directory, const Controller* controller, const NodeName& node);
 void start_task(Directory& directory, const Controller* controller, TaskId task);
 void start_supervisor(Directory& directory, TaskId task);
+
+// Starts the node's actor if need be, and has it read its membership and the configuration again.
+void refresh_node(Directory& directory, const Controller* controller, const NodeName& node, Reply<> done);
 
 // Reads through the Journal, and answers `self` with Loaded. `job` runs on the store's thread.
 template <class Actor, class Job>

@@ -23,6 +23,8 @@ class FeedShell {
     for (const TaskId task : committed.tasks) wake(watches_.lower_bound(task), watches_.upper_bound(task));
   }
 
+  [[nodiscard]] Facts facts() const { return {{"watches", fact(watches_.size())}}; }
+
  private:
   using Watches = std::multimap<TaskId, Watch>;
 

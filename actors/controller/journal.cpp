@@ -36,6 +36,12 @@ class JournalShell {
     advance();
   }
 
+  [[nodiscard]] Facts facts() const {
+    return {{"commits_syncing", fact(writing_.size())},
+            {"commits_waiting", fact(waiting_.size())},
+            {"reads_waiting", fact(reads_.size())}};
+  }
+
  private:
   void advance() {
     if (writing_.empty() && !waiting_.empty()) {

@@ -7,8 +7,10 @@
 
 #include "actors/common/address.hpp"
 #include "actors/common/link_traffic.hpp"
+#include "runtime/access/membership.hpp"
 #include "runtime/base/format.hpp"
 #include "runtime/lifecycle/task_step.hpp"
+#include "runtime/model/config.hpp"
 #include "runtime/ports/store.hpp"
 #include "runtime/scheduling/wait.hpp"
 
@@ -85,28 +87,99 @@ using AdmissionActor =
     Accepts<Submit, Remove, Loaded<AdmissionStart>, Loaded<AdmissionFacts>, Written, Retry>;
 inline Address<AdmissionActor> admission_address() { return {"admission"}; }
 
+// Config
+
+// All or nothing. Answered once every node has taken it up.
+struct Configure {
+  SharedConfig config;
+  bool stored = true;  // Else it lasts until the process ends, and is not checked.
+  Reply<> done;
+};
+
+// The configuration has changed.
+struct Reconfigured {};
+
+using ConfigActor = Accepts<Configure, Loaded<Batch>, Written, Retry>;
+inline Address<ConfigActor> config_address() { return {"config"}; }
+
+// Identity
+
+struct IssueToken {
+  Token token;
+  Reply<> done;
+};
+
+struct RevokeTokens {
+  std::vector<TokenId> ids;
+  Reply<> done;
+};
+
+struct Join {
+  Application application;
+  Reply<> done;
+};
+
+// Without `force`, the machine must have no live task.
+struct Expel {
+  NodeName name;
+  bool force = false;
+  Reply<> done;
+};
+
+using IdentityActor = Accepts<IssueToken, RevokeTokens, Join, Expel, Loaded<Batch>, Written>;
+inline Address<IdentityActor> identity_address() { return {"identity"}; }
+
+// Health
+
+// A node that is neither heard nor newly silent does not count.
+struct Sighting {
+  NodeName node;
+  bool heard = false;
+  std::optional<Uptime> silent_since;
+
+  friend bool operator==(const Sighting&, const Sighting&) = default;
+};
+
+using HealthActor = Accepts<Sighting, Flush>;
+inline Address<HealthActor> health_address() { return {"health"}; }
+
+// Janitor
+
+struct SweepPage {
+  Time expired;
+  std::vector<TaskState> tasks;
+};
+
+struct Swept {
+  Result<> result;
+};
+
+using JanitorActor = Accepts<Reconfigured, Tick, Loaded<SweepPage>, Swept>;
+inline Address<JanitorActor> janitor_address() { return {"janitor"}; }
+
 // Pool
 
 struct NodeChanged {
   Node node;
+  bool left = false;  // It is no longer in this pool.
 };
 struct Explain {
   TaskId task;
   Reply<std::optional<Wait>> done;
 };
-// What a Pool or a Node starts from.
+// What a Pool starts from.
 struct Roster {
   std::vector<Node> nodes;
   std::vector<TaskId> tasks;
 };
-using PoolActor = Accepts<Claim, NodeChanged, Explain, Loaded<Roster>, Flush, Retry>;
+using PoolActor = Accepts<Claim, NodeChanged, Explain, Reconfigured, Loaded<Roster>, Flush, Retry>;
 inline Address<PoolActor> pool_address(const PoolName& pool) { return {text("pool/{}", pool)}; }
 
 // Task
 
 // Answered once the request is stored.
-struct Stop {
-  UserName by;
+struct Ask {
+  Wish wish;
   Reply<> done;
 };
 // A node, or else the pool, has restarted and must be told again.
@@ -116,15 +189,15 @@ struct Recall {
 struct Judged {
   Result<Verdict> result;
 };
-using TaskActor = Accepts<Offer, Waiting, Observed, Stop, Recall, Judged, Tick, Loaded<std::optional<Task>>,
-                          Written, Retry>;
+using TaskActor = Accepts<Offer, Waiting, RoomElsewhere, Observed, Contact, Ask, Recall, Judged, Tick,
+                          Loaded<std::optional<Task>>, Written, Retry>;
 inline Address<TaskActor> task_address(TaskId task) { return {text("task/{}", task)}; }
 
 // Supervisor
 
 struct Judge {
   SharedPlan plan;
-  Attempt attempt;
+  std::vector<Attempt> attempts;
   std::vector<Replica> replicas;
   Reply<Verdict> done;
 };
@@ -136,9 +209,46 @@ inline Address<SupervisorActor> supervisor_address(TaskId task) { return {text("
 struct Assign {
   TaskId task;
   Incarnation from;
+  Stamp quoted;  // The serial of the last Contact that the task has acted on.
   Assignment assignment;
 };
-using NodeActor = Accepts<Assign, Frame, Loaded<Roster>, Written, Flush, Resend, Retry>;
+
+struct SetCordon {
+  Cordon cordon;
+  Reply<> done;
+};
+
+struct Refresh {
+  Reply<> done;
+};
+
+struct Doubt {
+  bool doubting = false;
+  bool recall = false;  // Health has restarted, and must be told again.
+};
+
+struct NodeStart {
+  std::optional<Node> record;
+  bool member = false;
+  std::vector<TaskId> tasks;
+  Reply<> done;
+};
+
+using NodeActor = Accepts<Assign, Frame, SetCordon, Refresh, Doubt, Part, Tick, Loaded<NodeStart>, Written,
+                          Flush, Resend, Retry>;
 inline Address<NodeActor> node_address(const NodeName& node) { return {text("node/{}", node)}; }
+
+// What `admin trace` shows of a message besides its name. It is never a plan, which holds an environment.
+
+std::string trace_of(const Commit& commit);
+std::string trace_of(const Submit& submit);
+std::string trace_of(const Claim& claim);
+std::string trace_of(const NodeChanged& changed);
+std::string trace_of(const Offer& offer);
+std::string trace_of(const Waiting& waiting);
+std::string trace_of(const Observed& observed);
+std::string trace_of(const Contact& contact);
+std::string trace_of(const Ask& ask);
+std::string trace_of(const Assign& assign);
 
 }  // namespace troupe

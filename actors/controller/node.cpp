@@ -2,107 +2,246 @@
 #include "actors/controller/controller.hpp"
 #include "persistence/records/cluster.hpp"
 #include "persistence/records/indexes.hpp"
+#include "persistence/records/keys.hpp"
 #include "runtime/codec/codec.hpp"
-#include "runtime/lifecycle/node_view.hpp"
+#include "runtime/lifecycle/node_keeper.hpp"
 #include "runtime/lifecycle/roll_call.hpp"
 
 namespace troupe {
+
 namespace {
 
 class NodeShell {
  public:
   NodeShell(Self<NodeActor> self, const Controller* controller, const NodeName& name)
       : self_(std::move(self)),
-        link_(*controller->links.at(name)),
-        node_{.name = name},
-        view_(controller->epoch, self_.incarnation()) {
+        controller_(controller),
+        name_(name),
+        link_(controller->link_to(name)),
+        view_(controller->epoch, self_.incarnation()),
+        keeper_({.name = name}, controller->local, self_.uptime()) {
     link_.listen(self_.callback<Frame>());
     on(Retry{});
   }
 
-  void on(Retry /*retry*/) {
-    load(self_, [name = node_.name](const Snapshot& snapshot) {
-      Roster roster{.tasks = tasks_in(snapshot, Index::Node, {name.value})};
-      if (auto node = read_node(snapshot, name)) roster.nodes.push_back(std::move(*node));
-      return roster;
+  void on(Retry /*retry*/) { on(Refresh{}); }
+
+  void on(const Refresh& refresh) {
+    ++loads_;
+    load(self_, [name = name_, controller = controller_, done = refresh.done](const Snapshot& snapshot) {
+      const auto member = read_member(snapshot, name);
+      const SharedConfig config = controller->config->get();
+      return NodeStart{.record = read_node(snapshot, name),
+                       .member = controller->local ? std::ranges::count(config->nodes, name, &Node::name) != 0
+                                                   : member && !member->removed_at && !member->login_only,
+                       .tasks = tasks_in(snapshot, Index::Node, {name.value}),
+                       .done = done};
     });
   }
 
-  void on(const Loaded<Roster>& loaded) {
+  void on(const Loaded<NodeStart>& loaded) {
+    --loads_;
     if (retry_if_failed(self_, loaded.result, retry_)) return;
-    node_ = loaded.result->nodes.at(0);
-    if (!roll_.complete()) roll_.expect(loaded.result->tasks);
-    for (const TaskId task : roll_.missing()) self_.send(task_address(task), Recall{.node = node_.name});
-    on(Written{});
-  }
-
-  void on(const Written& written) {
-    if (retry_if_failed(self_, written.result, retry_)) return;
-    stored_ = true;
-    self_.send(pool_address(node_.pool), NodeChanged{node_});
-    flush_.request(self_);
+    const NodeStart& start = *loaded.result;
+    if (!std::exchange(loaded_, true)) {
+      stored_ = start.record;
+      keeper_ = NodeKeeper(stored_.value_or(Node{.name = name_, .unsurveyed = !controller_->local}),
+                           controller_->local, self_.uptime());
+      if (stored_) self_.send(pool_address(stored_->pool), NodeChanged{*stored_});
+      roll_.expect(start.tasks);
+      for (const TaskId task : roll_.missing()) self_.send(task_address(task), Recall{.node = name_});
+      for (const Frame& frame : std::exchange(early_, {})) on(frame);
+    }
+    keeper_.set_member(start.member);
+    next_replies_.push_back(start.done);
+    on(Tick{});
   }
 
   void on(Assign assign) {
     roll_.heard(assign.task);
-    view_.assign(assign.task, assign.from, std::move(assign.assignment));
+    if (controller_->local) assign.assignment.leased = false;
+    view_.assign(assign.task, assign.from, assign.quoted, std::move(assign.assignment));
     flush_.request(self_);
   }
 
   void on(const Frame& frame) {
-    auto report = decode<Report>(frame.bytes);
-    if (!report) {
-      self_.warn("dropped a report: " + report.error().message);
-      return;
+    if (!loaded_) {
+      if (early_.size() < 8) early_.push_back(frame);
+    } else if (frame.bytes.empty()) {
+      keeper_.presence().hung_up();
+    } else if (auto message = decode<AgentMessage>(frame.bytes)) {
+      keeper_.receive(std::move(*message), view_, self_.uptime());
+    } else {
+      log_refusal(text("{}: dropped a message: {}", self_.name(), message.error().message));
     }
-    view_.receive(std::move(*report));
+    flush_.request(self_);
+  }
+
+  void on(const SetCordon& request) {
+    if (!loaded_) return;
+    keeper_.set_cordon(request.cordon);
+    next_replies_.push_back(request.done);
+    on(Tick{});
+  }
+
+  void on(const Doubt& doubt) {
+    keeper_.presence().doubt(doubt.doubting, self_.uptime(), *controller_->config->get());
+    if (doubt.recall) sighting_ = {};
+    flush_.request(self_);
+  }
+
+  void on(const Part& part) {
+    keeper_.part();
+    parting_ = part.done;
+    flush_.request(self_);
+  }
+
+  void on(Tick /*tick*/) {
+    const auto& deadline = keeper_.record().cordon.deadline;
+    const bool needed = !controller_->local || (deadline && *deadline >= self_.now());
+    tick_ =
+        needed ? self_.after<Tick>(std::min<Duration>(controller_->config->get()->heartbeat(), 1s)) : nullptr;
     flush_.request(self_);
   }
 
   void on(Resend /*resend*/) {
-    view_.exchange().timed_out();
+    if (view_.contact().reach != Contact::Reach::Silent) view_.exchange().timed_out();
+    flush_.request(self_);
+  }
+
+  void on(const Written& written) {
+    writing_ = false;
+    if (written.result) tell_pools();
+    for (const Reply<>& reply : std::exchange(replies_, {})) reply(written.result);
+    if (retry_if_failed(self_, written.result, retry_)) {
+      if (next_replies_.empty()) keeper_.set_cordon(stored_.value_or(Node{}).cordon);
+      return;
+    }
+    if (const auto grant = keeper_.grant(view_, *controller_->config->get(), self_.uptime())) {
+      send_desired();
+      link_.send(encode<NodeMessage>(*grant));
+    }
     flush_.request(self_);
   }
 
   void on(Flush /*flush*/) {
     flush_.arrived();
-    for (auto& [task, replicas] : view_.take_news()) {
+    if (!loaded_ || retired_) return;
+    const SharedConfig config = controller_->config->get();
+    for (auto& [task, replicas] : view_.take_news())
       self_.send(task_address(task), Observed{std::move(replicas)});
-    }
-    store_capacity();
+    keeper_.judge(view_, *config, {.now = self_.now(), .uptime = self_.uptime()});
+    for (const TaskId task : view_.take_uncontacted()) self_.send(task_address(task), view_.contact());
+    tell_health();
     // The agent kills whatever a message leaves out, so none goes before every task has spoken.
     if (!roll_.complete()) return;
+    keeper_.survey(view_, *config, self_.uptime());
+    send_desired();
+    if (const auto pace = keeper_.take_pace(view_, *config)) link_.send(encode<NodeMessage>(*pace));
+    if (keeper_.parted(view_, *config)) parting_({});
+    if (!writing_) store(*config);
+  }
+
+  [[nodiscard]] Facts facts() const {
+    const Node& node = keeper_.record();
+    Strings strays;
+    for (const Stray& stray : node.strays)
+      strays.push_back(text("task {} replica {}{}", stray.key.task, stray.key.replica,
+                            stray.spared ? " (left to run)" : ""));
+    return {{"name", fact(name_)},
+            {"pool", fact(node.pool)},
+            {"status", fact(node.status)},
+            {"message", node.message},
+            {"contact", trace_of(view_.contact())},
+            {"silent_for",
+             fact(controller_->local ? Duration{} : self_.uptime() - keeper_.presence().last_heard())},
+            {"longest_lease", fact(node.longest_lease)},
+            {"tasks", fact(view_.tasks())},
+            {"strays", abridged(strays, 50)}};
+  }
+
+ private:
+  void send_desired() {
     if (const auto desired = view_.take_message()) {
-      link_.send(encode(*desired));
+      link_.send(encode<NodeMessage>(*desired));
       resend_ = self_.after<Resend>(resend_after);
     }
     if (view_.exchange().acknowledged()) resend_.reset();
   }
 
- private:
-  void store_capacity() {
-    const auto& capacity = view_.capacity();
-    if (!stored_ || !capacity || *capacity == node_.capacity) return;
-    stored_ = false;
-    node_.capacity = *capacity;
-    self_.send(journal_address(), Commit{.batch = {write_node(node_)}, .done = self_.reply<Written>()});
+  void tell_health() {
+    if (controller_->local) return;
+    const Contact& contact = view_.contact();
+    Sighting sighting{.node = name_, .heard = contact.reach == Contact::Reach::Heard};
+    if (contact.reach == Contact::Reach::Silent && !contact.lost)
+      sighting.silent_since = keeper_.presence().last_heard();
+    if (std::exchange(sighting_, sighting) != sighting) self_.send(health_address(), sighting);
+  }
+
+  // A node has a record from its first report until it is removed and its tasks are gone. A lease is
+  // granted only after a write, which proves that this controller still has the home's lock.
+  void store(const ClusterConfig& config) {
+    const bool listed =
+        keeper_.member() ? stored_ || controller_->local || view_.profile() : stored_ && view_.busy();
+    const bool granting = listed && keeper_.prepare_grant(view_, config);
+    storing_ = listed ? std::optional(keeper_.record()) : std::nullopt;
+    replies_ = std::exchange(next_replies_, {});
+    if (granting || storing_ != stored_) {
+      writing_ = true;
+      const Write write = storing_ ? write_node(*storing_) : Write{.key = keys::node(name_)};
+      self_.send(journal_address(), Commit{.batch = {write}, .done = self_.reply<Written>()});
+      return;
+    }
+    if (!keeper_.member() && !view_.busy() && loads_ == 0) {
+      retired_ = true;
+      self_.retire();
+    }
+    for (const Reply<>& reply : std::exchange(replies_, {})) reply({});
+  }
+
+  void tell_pools() {
+    const auto before = std::exchange(stored_, storing_);
+    if (before == stored_) return;
+    if (before && (!stored_ || stored_->pool != before->pool))
+      self_.send(pool_address(before->pool), NodeChanged{.node = *before, .left = true});
+    if (stored_) self_.send(pool_address(stored_->pool), NodeChanged{*stored_});
+    if (stored_ && (!before || before->status != stored_->status))
+      log_info(text("{} is {}", self_.name(), stored_->status));
   }
 
   Self<NodeActor> self_;
+  const Controller* controller_;
+  NodeName name_;
   Link& link_;
-  Node node_;
-  bool stored_ = false;  // Whether `node_` is what the store has.
   NodeView view_;
+  NodeKeeper keeper_;
   RollCall roll_;
+  bool loaded_ = false;
+  unsigned loads_ = 0;
+  std::vector<Frame> early_;
+  bool writing_ = false;
+  bool retired_ = false;
+  std::optional<Node> stored_;
+  std::optional<Node> storing_;
+  std::vector<Reply<>> replies_;  // For the write under way.
+  std::vector<Reply<>> next_replies_;
+  Reply<> parting_;
+  Sighting sighting_;
   FlushLater flush_;
   Lifetime retry_;
   Lifetime resend_;
+  Lifetime tick_;
 };
 
 }  // namespace
 
 void start_node(Directory& directory, const Controller* controller, const NodeName& node) {
   start_actor<NodeShell>(directory, node_address(node), cluster_address().name, controller, node);
+}
+
+void refresh_node(Directory& directory, const Controller* controller, const NodeName& node, Reply<> done) {
+  start_node(directory, controller, node);
+  directory.send(node_address(node), Refresh{std::move(done)});
 }
 
 }  // namespace troupe

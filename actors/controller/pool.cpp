@@ -11,7 +11,7 @@ namespace {
 class PoolShell {
  public:
   PoolShell(Self<PoolActor> self, const Controller* controller, const PoolName& name)
-      : self_(std::move(self)), paused_(controller->paused), name_(name), manager_(name) {
+      : self_(std::move(self)), controller_(controller), name_(name), manager_(name) {
     on(Retry{});
   }
 
@@ -24,7 +24,7 @@ class PoolShell {
   void on(const Loaded<Roster>& loaded) {
     if (retry_if_failed(self_, loaded.result, timer_)) return;
     for (const Node& node : loaded.result->nodes) {
-      if (node.pool == name_ && !manager_.ledger().nodes().contains(node.name)) manager_.set_node(node);
+      if (node.pool == name_ && !told_of_.contains(node.name)) manager_.set_node(node);
     }
     roll_.expect(loaded.result->tasks);
     for (const TaskId task : roll_.missing()) self_.send(task_address(task), Recall{});
@@ -39,7 +39,8 @@ class PoolShell {
   }
 
   void on(const NodeChanged& changed) {
-    manager_.set_node(changed.node);
+    if (!roll_.complete()) told_of_.insert(changed.node.name);
+    changed.left ? manager_.remove_node(changed.node.name) : manager_.set_node(changed.node);
     flush_.request(self_);
   }
 
@@ -53,18 +54,36 @@ class PoolShell {
     decide();
   }
 
+  void on(Reconfigured /*changed*/) {
+    if (roll_.complete() && manager_.idle() && !controller_->config->get()->has_pool(name_)) self_.retire();
+  }
+
+  [[nodiscard]] Facts facts() const {
+    std::vector<NodeName> nodes;
+    for (const auto& [name, entry] : manager_.ledger().nodes()) nodes.push_back(name);
+    std::vector<TaskId> holders;
+    for (const auto& [task, placement] : manager_.ledger().holdings()) holders.push_back(task);
+    return {{"name", fact(name_)},
+            {"nodes", fact(nodes)},
+            {"holding", fact(holders)},
+            {"queue", fact(manager_.queue())},
+            {"awaited", fact(roll_.missing())}};
+  }
+
  private:
   void decide() {
-    if (paused_ || !roll_.complete()) return;
+    if (controller_->paused || !roll_.complete()) return;
     const PoolDecisions decisions = manager_.decide();
     for (const Offer& offer : decisions.offers) self_.send(task_address(offer.task), offer);
+    for (const RoomElsewhere& room : decisions.moves) self_.send(task_address(room.task), room);
     for (const Waiting& waiting : decisions.waits) self_.send(task_address(waiting.task), waiting);
   }
 
   Self<PoolActor> self_;
-  bool paused_;
+  const Controller* controller_;
   PoolName name_;
   PoolManager manager_;
+  std::set<NodeName> told_of_;  // Their word is newer than the roster.
   RollCall roll_;
   FlushLater flush_;
   Lifetime timer_;

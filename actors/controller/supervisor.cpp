@@ -1,5 +1,6 @@
 #include "actors/common/shell.hpp"
 #include "actors/controller/controller.hpp"
+#include "runtime/supervision/recovery.hpp"
 #include "runtime/supervision/verdict.hpp"
 
 namespace troupe {
@@ -10,9 +11,21 @@ class SupervisorShell {
  public:
   explicit SupervisorShell(const Self<SupervisorActor>& /*self*/) {}
 
-  static void on(const Judge& request) {
-    request.done(judge(*request.plan, request.attempt, request.replicas));
+  void on(const Judge& request) {
+    last_ = recover(judge(*request.plan, request.attempts.back(), request.replicas), request.plan->recovery,
+                    request.attempts);
+    request.done(*last_);
   }
+
+  [[nodiscard]] Facts facts() const {
+    if (!last_) return {{"judged_attempt", "none"}};
+    return {{"judged_attempt", fact(last_->attempt)},
+            {"reason", fact(last_->cause.reason)},
+            {"next", fact(last_->next)}};
+  }
+
+ private:
+  std::optional<Verdict> last_;
 };
 
 }  // namespace

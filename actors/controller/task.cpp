@@ -25,7 +25,7 @@ class TaskShell {
 
   void on(Loaded<std::optional<Task>> loaded) {
     if (failed(loaded.result)) return;
-    ticket_ = {.task = self_.directory().fresh_incarnation()};
+    life_ = self_.directory().fresh_incarnation();
     std::optional<Task>& found = *loaded.result;
     if (!found) {
       withdraw_everywhere();
@@ -41,6 +41,8 @@ class TaskShell {
 
   void on(Offer offer) { take(std::move(offer)); }
   void on(Waiting waiting) { take(std::move(waiting)); }
+  void on(RoomElsewhere room) { take(room); }
+  void on(Contact contact) { take(std::move(contact)); }
   void on(Observed observed) { take(std::move(observed)); }
 
   void on(Tick tick) {
@@ -48,9 +50,9 @@ class TaskShell {
     take(tick);
   }
 
-  void on(const Stop& stop) {
-    next_replies_.push_back(stop.done);
-    take(StopRequest{stop.by});
+  void on(const Ask& ask) {
+    next_replies_.push_back(ask.done);
+    take(ask.wish);
   }
 
   void on(const Recall& recall) {
@@ -63,12 +65,12 @@ class TaskShell {
   }
 
   void on(const Judged& judged) {
+    judging_ = false;
     if (judged.result) {
       take(*judged.result);
       return;
     }
     // The Supervisor is restarting. The Tick leads to a new request.
-    judging_ = false;
     tick_ = self_.after<Tick>(50ms);
   }
 
@@ -80,6 +82,22 @@ class TaskShell {
     act();
   }
 
+  [[nodiscard]] Facts facts() const {
+    const TaskState& state = task_.state;
+    Strings contacts;
+    for (const auto& [node, contact] : task_.contacts) contacts.push_back(trace_of(contact));
+    return {{"id", fact(id_)},
+            {"name", state.settings.name},
+            {"owner", fact(state.owner)},
+            {"status", fact(state.status)},
+            {"substatus", fact(state.substatus)},
+            {"reason", fact(state.cause.reason)},
+            {"attempt", fact(state.attempt)},
+            {"nodes", abridged(contacts, 50)},
+            {"deadline", fact(deadline_)},
+            {"storing", fact(busy_)}};
+  }
+
  private:
   void take(TaskInput input) {
     inbox_.push_back(std::move(input));
@@ -87,16 +105,23 @@ class TaskShell {
   }
 
   [[nodiscard]] Moment moment() const {
-    return {
-        .now = self_.now(), .awake_since = awake_since_, .start_timeout = controller_->config.start_timeout};
+    return {.now = self_.now(),
+            .awake_since = awake_since_,
+            .start_timeout = controller_->config->get()->start_timeout};
+  }
+
+  // Whether it is not the pool's answer to a claim that has since been replaced.
+  [[nodiscard]] bool is_current(const TaskInput& input) const {
+    const auto* offer = std::get_if<Offer>(&input);
+    const auto* room = std::get_if<RoomElsewhere>(&input);
+    return (offer == nullptr || offer->ticket == ticket_) && (room == nullptr || room->ticket == ticket_);
   }
 
   void advance() {
     busy_ = true;
     replies_ = std::exchange(next_replies_, {});
     for (const TaskInput& input : std::exchange(inbox_, {})) {
-      const auto* offer = std::get_if<Offer>(&input);
-      if (offer == nullptr || offer->ticket == ticket_) step(task_, input, moment(), changes_);
+      if (is_current(input)) step(task_, input, moment(), changes_);
     }
     if (!changes_.state) {
       act();
@@ -113,8 +138,12 @@ class TaskShell {
     tell_pool();
     recalled_.merge(nodes_affected(task_, std::exchange(changes_, {})));
     for (auto& [node, assignment] : assignments_of(task_, std::exchange(recalled_, {}))) {
-      self_.send(node_address(node),
-                 Assign{.task = id_, .from = ticket_.task, .assignment = std::move(assignment)});
+      // A node that was removed just as the task was placed there needs an actor to say so.
+      if (!assignment.replicas.empty()) start_node(self_.directory(), controller_, node);
+      self_.send(
+          node_address(node),
+          Assign{
+              .task = id_, .from = life_, .quoted = serial_from(node), .assignment = std::move(assignment)});
     }
     for (const Reply<>& reply : std::exchange(replies_, {})) reply({});
     if (is_final(task_.state.status)) {
@@ -129,11 +158,18 @@ class TaskShell {
     if (!inbox_.empty()) advance();
   }
 
+  [[nodiscard]] Stamp serial_from(const NodeName& node) const {
+    const auto contact = task_.contacts.find(node);
+    return contact == task_.contacts.end() ? Stamp{} : contact->second.serial;
+  }
+
   void tell_pool() {
     if (claimed_ == claim_kind(task_)) return;
     claimed_ = claim_kind(task_);
     const auto pool = pool_address(task_.plan->pool);
-    ticket_.pool = self_.directory().incarnation(pool.name);
+    if (claimed_ != Claim::Kind::Nothing) start_pool(self_.directory(), controller_, task_.plan->pool);
+    ticket_ = {.pool = self_.directory().incarnation(pool.name),
+               .task = self_.directory().fresh_incarnation()};
     self_.send(pool, claim_of(task_, ticket_));
   }
 
@@ -142,7 +178,7 @@ class TaskShell {
     start_supervisor(self_.directory(), id_);
     if (!needs_verdict(task_) || std::exchange(judging_, true)) return;
     self_.send(supervisor_address(id_), Judge{.plan = task_.plan,
-                                              .attempt = task_.attempts.back(),
+                                              .attempts = task_.attempts,
                                               .replicas = task_.replicas,
                                               .done = self_.reply<Judged>()});
   }
@@ -161,12 +197,13 @@ class TaskShell {
 
   // The task finished and was deleted while its actor was down, and nothing says where it had been.
   void withdraw_everywhere() {
-    for (const Pool& pool : controller_->config.pools) {
-      const auto address = pool_address(pool.name);
+    for (const auto& pool : self_.directory().names("pool/")) {
+      const Address<PoolActor> address{pool};
       self_.send(address,
                  Claim{.task = id_, .ticket = {.pool = self_.directory().incarnation(address.name)}});
     }
-    for (const auto& [node, link] : controller_->links) self_.send(node_address(node), Assign{.task = id_});
+    for (const auto& node : self_.directory().names("node/"))
+      self_.send(Address<NodeActor>{node}, Assign{.task = id_});
     retire();
   }
 
@@ -189,6 +226,7 @@ class TaskShell {
   std::vector<Reply<>> replies_;       // For the inputs being stored.
   std::vector<Reply<>> next_replies_;  // For those in the inbox.
 
+  Incarnation life_;  // New with each load.
   Ticket ticket_;
   std::optional<Claim::Kind> claimed_;
   std::set<NodeName> recalled_;

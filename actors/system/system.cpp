@@ -5,6 +5,7 @@
 #include <caf/scheduler/test_coordinator.hpp>
 
 #include <algorithm>
+#include <deque>
 #include <thread>
 
 #include "actors/agent/messages.hpp"
@@ -23,42 +24,54 @@ struct Settings : caf::actor_system_config {
   }
 };
 
+// Gives a node's actors their node, and a replica the name that people use.
+void shorten(ActorSummary& actor) {
+  if (actor.kind() == "agent") actor.node = actor.name.substr(actor.name.find('/') + 1);
+  if (actor.kind() != "replica") return;
+  actor.node = actor.name.substr(actor.name.find('@') + 1);
+  actor.name.resize(actor.name.rfind('/'));
+}
+
 }  // namespace
 
 struct System::Parts {
-  explicit Parts(const Wiring& wiring)
-      : controller{.store = wiring.store,
-                   .logs = wiring.logs,
-                   .config = wiring.config,
-                   .epoch = wiring.epoch,
-                   .paused = wiring.paused},
-        settings(wiring.stepped),
+  Parts(Clock& clock, bool stepped)
+      : settings(stepped),
         system(settings),
         stepper(dynamic_cast<caf::scheduler::test_coordinator*>(&system.scheduler())),
-        directory(std::make_shared<Directory>(system, *wiring.clock)) {
-    for (std::size_t index = 0; index < wiring.nodes.size(); ++index) {
-      const Node& node = wiring.config.nodes.at(index);
-      const LocalNode& local = wiring.nodes[index];
-      controller.links[node.name] = local.node_end;
-      machines.push_back({.name = node.name,
-                          .epoch = wiring.epoch,
-                          .host = local.host,
-                          .link = local.agent_end,
-                          .capacity = node.capacity});
-    }
-  }
+        directory(std::make_shared<Directory>(system, clock)) {}
 
   Controller controller;
-  std::vector<Machine> machines;
+  std::mutex mutex;
+  std::deque<Machine> machines;
   Settings settings;
   caf::actor_system system;
   caf::scheduler::test_coordinator* stepper;
   std::shared_ptr<Directory> directory;
 };
 
-System::System(const Wiring& wiring) : parts_(std::make_unique<Parts>(wiring)) {
-  start_cluster(*parts_->directory, &parts_->controller);
-  for (Machine& machine : parts_->machines) start_agent(*parts_->directory, &machine);
+System::System(Clock& clock, bool stepped) : parts_(std::make_unique<Parts>(clock, stepped)) {}
+
+void System::run_controller(const ControllerWiring& wiring) {
+  Controller& controller = parts_->controller;
+  controller = {.store = wiring.store,
+                .logs = wiring.logs,
+                .epoch = wiring.epoch,
+                .paused = wiring.paused,
+                .local = !wiring.config.nodes.empty(),
+                .link_to = wiring.link_to};
+  controller.config->set(std::make_shared<const ClusterConfig>(wiring.config));
+  start_cluster(*parts_->directory, &controller);
+}
+
+void System::run_agent(const AgentWiring& wiring) {
+  const std::scoped_lock lock(parts_->mutex);
+  start_agent(*parts_->directory, &parts_->machines.emplace_back(Machine{.name = wiring.name,
+                                                                         .epoch = wiring.epoch,
+                                                                         .host = wiring.host,
+                                                                         .link = wiring.link,
+                                                                         .remote = wiring.remote,
+                                                                         .profile = wiring.profile}));
 }
 
 System::~System() {
@@ -75,8 +88,8 @@ void System::submit(UserName owner, std::string key, std::vector<ResolvedTask> t
                                                       .done = std::move(done)});
 }
 
-void System::stop(TaskId task, UserName by, Reply<> done) {
-  parts_->directory->send(task_address(task), Stop{.by = std::move(by), .done = std::move(done)});
+void System::ask(TaskId task, Wish wish, Reply<> done) {
+  parts_->directory->send(task_address(task), Ask{.wish = std::move(wish), .done = std::move(done)});
 }
 
 void System::remove(TaskId finished, Reply<> done) {
@@ -92,8 +105,77 @@ void System::watch(TaskId task, std::weak_ptr<void> watcher, Reply<> changed) {
                           Watch{.task = task, .watcher = std::move(watcher), .changed = std::move(changed)});
 }
 
-void System::resize(const NodeName& node, Capacity capacity) {
-  parts_->directory->send(agent_address(node), Resize{std::move(capacity)});
+SharedConfig System::config() const { return parts_->controller.config->get(); }
+
+void System::configure(ClusterConfig config, bool stored, Reply<> done) {
+  parts_->directory->send(config_address(),
+                          Configure{.config = std::make_shared<const ClusterConfig>(std::move(config)),
+                                    .stored = stored,
+                                    .done = std::move(done)});
+}
+
+void System::cordon(const NodeName& node, const Cordon& cordon, Reply<> done) {
+  parts_->directory->send(node_address(node), SetCordon{.cordon = cordon, .done = std::move(done)});
+}
+
+void System::issue_token(Token token, Reply<> done) {
+  parts_->directory->send(identity_address(), IssueToken{.token = std::move(token), .done = std::move(done)});
+}
+
+void System::revoke_tokens(std::vector<TokenId> ids, Reply<> done) {
+  parts_->directory->send(identity_address(), RevokeTokens{.ids = std::move(ids), .done = std::move(done)});
+}
+
+void System::join(Application application, Reply<> done) {
+  parts_->directory->send(identity_address(),
+                          Join{.application = std::move(application), .done = std::move(done)});
+}
+
+void System::expel(NodeName node, bool force, Reply<> done) {
+  parts_->directory->send(identity_address(),
+                          Expel{.name = std::move(node), .force = force, .done = std::move(done)});
+}
+
+void System::welcome(const NodeName& node) {
+  refresh_node(*parts_->directory, &parts_->controller, node, {});
+}
+
+void System::describe(const NodeName& node, Profile profile) {
+  parts_->directory->send(agent_address(node), Describe{std::move(profile)});
+}
+
+void System::part(const Reply<>& done) {
+  const Lifetime all = on_drop([done] { done({}); });
+  for (const char* kind : {"node/", "agent/"}) {
+    for (const auto& name : parts_->directory->names(kind)) {
+      parts_->directory->send(Address<Accepts<Part>>{name},
+                              Part{Reply<>([all](const Result<>& /*either*/) {})});
+    }
+  }
+}
+
+void System::probe(const Question& question, const Reply<Findings>& done) {
+  Directory& directory = *parts_->directory;
+  if (question.kind == Question::Kind::List) {
+    Findings findings{.actors = directory.summaries()};
+    for (ActorSummary& actor : findings.actors) shorten(actor);
+    done(std::move(findings));
+    return;
+  }
+  const Strings runs = question.actor.starts_with("replica/") && split(question.actor, '/').size() == 3
+                           ? directory.names(question.actor + "/")
+                           : Strings{};
+  const std::string name =
+      runs.empty()
+          ? question.actor
+          : std::ranges::max(runs, {}, [&](const std::string& run) { return directory.incarnation(run); });
+  if (question.kind == Question::Kind::Trace) {
+    done(directory.trace(name, question.after));
+  } else if (directory.incarnation(name) == Incarnation{}) {
+    done(failure(Fault::NotFound, "there is no such actor"));
+  } else {
+    directory.send(Address<Accepts<>>{name}, Inspect{done});
+  }
 }
 
 Strings System::actors() const { return parts_->directory->names(); }

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <vector>
 
-#include "runtime/model/node.hpp"
+#include "runtime/access/membership.hpp"
+#include "runtime/base/reply.hpp"
+#include "runtime/lifecycle/task_step.hpp"
+#include "runtime/model/config.hpp"
+#include "runtime/model/probe.hpp"
 #include "runtime/ports/host.hpp"
 #include "runtime/ports/link.hpp"
 #include "runtime/ports/log_store.hpp"
@@ -14,45 +16,66 @@
 
 namespace troupe {
 
-// A node whose agent runs in the controller's process.
-struct LocalNode {
-  Host* host = nullptr;
-  Link* node_end = nullptr;
-  Link* agent_end = nullptr;
-};
-
 // The ports must outlive the System, and the store must hold what `plan_boot` gave for this epoch.
-struct Wiring {
-  Clock* clock = nullptr;
+struct ControllerWiring {
   Store* store = nullptr;
   LogStore* logs = nullptr;
-  ClusterConfig config;
-  std::vector<LocalNode> nodes;  // One for each of the configuration's.
+  ClusterConfig config;  // With nodes of its own, it is local mode.
   Epoch epoch;
-  bool paused = false;   // No task is placed.
-  bool stepped = false;  // Actors have no threads, and run only in `step`.
+  bool paused = false;                            // No task is placed.
+  std::function<Link&(const NodeName&)> link_to;  // Called from any thread.
+};
+
+struct AgentWiring {
+  NodeName name;
+  Epoch epoch;
+  Host* host = nullptr;
+  Link* link = nullptr;
+  bool remote = false;  // Its controller is another process.
+  Profile profile;
 };
 
 // All actors of one process, behind an interface that shows nothing of CAF. Any thread may call it, and
 // replies come on any thread. Destroying it ends the actors as a crash would, and leaves replicas running.
 class System {
  public:
-  explicit System(const Wiring& wiring);
+  // With `stepped`, actors have no threads, and run only in `step`.
+  explicit System(Clock& clock, bool stepped = false);
   System(const System&) = delete;
   System& operator=(const System&) = delete;
   ~System();
+
+  void run_controller(const ControllerWiring& wiring);
+  void run_agent(const AgentWiring& wiring);
 
   // The plans must have been through `fit_to_cluster`.
   void submit(UserName owner, std::string key, std::vector<ResolvedTask> tasks,
               Reply<std::vector<TaskId>> done);
   // Unavailable while the task has no actor, which includes when it has finished.
-  void stop(TaskId task, UserName by, Reply<> done);
+  void ask(TaskId task, Wish wish, Reply<> done);
   void remove(TaskId finished, Reply<> done);
   void explain(const PoolName& pool, TaskId task, Reply<std::optional<Wait>> done);
   // Answers, with either result, once the task may have changed. Read the store after this call.
   void watch(TaskId task, std::weak_ptr<void> watcher, Reply<> changed);
-  void resize(const NodeName& node, Capacity capacity);
 
+  [[nodiscard]] SharedConfig config() const;
+  // Unless it is `stored`, it lasts only as long as this process, and may take nothing away.
+  void configure(ClusterConfig config, bool stored, Reply<> done);
+  void cordon(const NodeName& node, const Cordon& cordon, Reply<> done);
+  void issue_token(Token token, Reply<> done);
+  void revoke_tokens(std::vector<TokenId> ids, Reply<> done);
+  void join(Application application, Reply<> done);
+  void expel(NodeName node, bool force, Reply<> done);
+  // A member's agent has connected.
+  void welcome(const NodeName& node);
+
+  // What an agent's machine is like now.
+  void describe(const NodeName& node, Profile profile);
+  // Before an orderly shutdown: answers once leased replicas have a long lease.
+  void part(const Reply<>& done);
+
+  // A replica may be named as replica/TASK/INDEX. NotFound for an actor that is not in this process.
+  void probe(const Question& question, const Reply<Findings>& done);
   [[nodiscard]] Strings actors() const;
   void crash(const std::string& actor);
   // Lets one actor, chosen at random, handle one message. False if none has any.

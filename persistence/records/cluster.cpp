@@ -6,6 +6,7 @@
 #include "persistence/records/reading.hpp"
 #include "persistence/records/tasks.hpp"
 #include "runtime/base/format.hpp"
+#include "runtime/lifecycle/node_record.hpp"
 
 namespace troupe {
 namespace {
@@ -16,19 +17,11 @@ std::uint64_t read_number(const Snapshot& snapshot, const std::string& key) {
   return bytes ? keys::last_number(*bytes) : 0;
 }
 
-// What the task uses and the configuration lacks; empty if nothing.
-std::string missing_for(const Task& task, const ClusterConfig& config) {
-  const PoolName& pool = task.plan->pool;
-  if (std::ranges::count(config.pools, pool, &Pool::name) == 0) return text("pool {}", pool);
-  const Attempt* attempt = task.live_attempt();
-  if (attempt == nullptr) return "";
-  for (const NodeName& name : attempt->nodes) {
-    const auto node = std::ranges::find(config.nodes, name, &Node::name);
-    if (node == config.nodes.end() || node->pool != attempt->pool) {
-      return text("node {} in pool {}", name, attempt->pool);
-    }
-  }
-  return "";
+// Local mode has the nodes that its configuration lists; a controller, those that have joined.
+std::vector<Node> nodes_under(const Snapshot& snapshot, const ClusterConfig& config) {
+  std::vector<Node> nodes = config.nodes.empty() ? read_nodes(snapshot) : config.nodes;
+  for (Node& node : nodes) node = shaped(read_node(snapshot, node.name).value_or(node), config);
+  return nodes;
 }
 
 }  // namespace
@@ -62,23 +55,57 @@ TaskId read_last_task(const Snapshot& snapshot) { return {read_number(snapshot, 
 
 Write write_last_task(TaskId task) { return {.key = keys::last_task, .value = keys::number(task.value)}; }
 
-Result<Boot> plan_boot(const Snapshot& snapshot, const ClusterConfig& config) {
-  TaskReader reader(snapshot);
-  for (const TaskId id : tasks_in(snapshot, Index::Live)) {
-    const auto task = reader.task(id);
-    if (const std::string missing = task ? missing_for(*task, config) : ""; !missing.empty()) {
-      return failure(Fault::Conflict,
-                     text("task {} still uses {}, which this configuration lacks; run `troupe up` "
-                          "with no options to resume, or `troupe down` to stop all tasks",
-                          id, missing));
-    }
-  }
-  Boot boot{.epoch = {read_number(snapshot, keys::epoch) + 1}};
-  boot.batch = {{.key = keys::format, .value = keys::number(store_format)},
-                {.key = keys::epoch, .value = keys::number(boot.epoch.value)}};
+std::optional<Token> read_token(const Snapshot& snapshot, const TokenId& id) {
+  return read_record<Token>(snapshot, keys::token(id));
+}
+
+std::vector<Token> read_tokens(const Snapshot& snapshot) {
+  return read_records<Token>(snapshot, {.prefix = keys::tokens});
+}
+
+Write write_token(const Token& token) { return {.key = keys::token(token.id), .value = encode(token)}; }
+
+std::optional<Member> read_member(const Snapshot& snapshot, const NodeName& name) {
+  return read_record<Member>(snapshot, keys::member(name));
+}
+
+Write write_member(const Member& member) {
+  return {.key = keys::member(member.name), .value = encode(member)};
+}
+
+Time read_logs_expired(const Snapshot& snapshot) {
+  return Time{Duration{read_number(snapshot, keys::logs_expired)}};
+}
+
+Write write_logs_expired(Time time) {
+  return {.key = keys::logs_expired, .value = keys::number(time.time_since_epoch().count())};
+}
+
+Epoch read_epoch(const Snapshot& snapshot) { return {read_number(snapshot, keys::epoch)}; }
+
+Write write_epoch(Epoch epoch) { return {.key = keys::epoch, .value = keys::number(epoch.value)}; }
+
+Boot plan_boot(const Snapshot& snapshot, const ClusterConfig& config) {
+  Boot boot{.epoch = {read_epoch(snapshot).value + 1}};
+  boot.batch = {{.key = keys::format, .value = keys::number(store_format)}, write_epoch(boot.epoch)};
+  // A node that has joined is left to its actor, which knows whether its tasks let it change pools.
+  if (config.nodes.empty()) return boot;
   for (const Node& node : read_nodes(snapshot)) boot.batch.push_back({.key = keys::node(node.name)});
-  for (const Node& node : config.nodes) boot.batch.push_back(write_node(node));
+  for (const Node& node : nodes_under(snapshot, config)) boot.batch.push_back(write_node(node));
   return boot;
+}
+
+Result<> check_config(const Snapshot& snapshot, const ClusterConfig& config, bool live) {
+  TaskReader reader(snapshot);
+  std::vector<Task> tasks;
+  for (const TaskId id : tasks_in(snapshot, Index::Live)) {
+    if (auto task = reader.task(id)) tasks.push_back(std::move(*task));
+  }
+  std::vector<Node> before = read_nodes(snapshot);
+  if (!live) {
+    for (Node& node : before) node.capacity = {};
+  }
+  return check_strands(tasks, before, nodes_under(snapshot, config), config);
 }
 
 }  // namespace troupe

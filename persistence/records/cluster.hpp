@@ -3,7 +3,10 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/model/config.hpp"
+#include "runtime/model/identity.hpp"
 #include "runtime/model/node.hpp"
+#include "runtime/model/task.hpp"
 #include "runtime/ports/store.hpp"
 
 namespace troupe {
@@ -20,6 +23,20 @@ std::vector<Node> read_nodes(const Snapshot& snapshot);
 std::optional<Node> read_node(const Snapshot& snapshot, const NodeName& name);
 Write write_node(const Node& node);
 
+std::optional<Token> read_token(const Snapshot& snapshot, const TokenId& id);
+std::vector<Token> read_tokens(const Snapshot& snapshot);
+Write write_token(const Token& token);
+
+std::optional<Member> read_member(const Snapshot& snapshot, const NodeName& name);
+Write write_member(const Member& member);
+
+// The logs of tasks that finished before this time were deleted.
+Time read_logs_expired(const Snapshot& snapshot);
+Write write_logs_expired(Time time);
+
+Epoch read_epoch(const Snapshot& snapshot);
+Write write_epoch(Epoch epoch);
+
 TaskId read_last_task(const Snapshot& snapshot);
 Write write_last_task(TaskId task);
 
@@ -29,7 +46,10 @@ struct Boot {
   Batch batch;
 };
 
-// Refuses a configuration that takes a pool or a node away from a live task.
-Result<Boot> plan_boot(const Snapshot& snapshot, const ClusterConfig& config);
+Boot plan_boot(const Snapshot& snapshot, const ClusterConfig& config);
+
+// Refuses a configuration that takes a pool or a node away from a live task. A machine may have shrunk
+// while the controller was down, so only a `live` change must also leave each task its room.
+Result<> check_config(const Snapshot& snapshot, const ClusterConfig& config, bool live);
 
 }  // namespace troupe

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/model/identity.hpp"
 #include "runtime/model/ids.hpp"
 
 // Where each record lives. Numbers are eight bytes, big-endian, so that keys sort as their numbers do.
@@ -29,12 +30,17 @@ inline constexpr const char* format = "meta/format";        // A number.
 inline constexpr const char* epoch = "meta/epoch";          // A number.
 inline constexpr const char* last_task = "meta/last-task";  // A number; it outlives the task.
 inline constexpr const char* config = "meta/config";
+inline constexpr const char* logs_expired = "meta/logs-expired";  // A time, as a number.
+inline constexpr const char* tokens = "token/";
+inline constexpr const char* members = "member/";
 inline constexpr const char* nodes = "node/";
 inline constexpr const char* states = "task/";
 inline constexpr const char* indexes = "index/";
 inline constexpr const char* removals = "removal/";  // Deleted tasks whose logs may still be there.
 
 inline std::string node(const NodeName& name) { return nodes + name.value; }
+inline std::string token(const TokenId& id) { return tokens + id.value; }
+inline std::string member(const NodeName& name) { return members + name.value; }
 inline std::string plan(const PlanDigest& digest) { return "plan/" + digest.value; }
 inline std::string state(TaskId task) { return states + number(task.value); }
 inline std::string removal(TaskId task) { return removals + number(task.value); }

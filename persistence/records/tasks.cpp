@@ -56,6 +56,22 @@ std::vector<Replica> TaskReader::replicas(TaskId task, AttemptNumber attempt) co
   return read_records<Replica>(snapshot_, {.prefix = keys::replicas(task, attempt)});
 }
 
+bool TaskReader::ran_on(const RunKey& run, const NodeName& node) const {
+  const auto replica = read_record<Replica>(
+      snapshot_, keys::replicas(run.task, run.attempt) + keys::number(run.replica.value));
+  return replica && replica->run == run.run && replica->slot.node == node;
+}
+
+std::vector<TaskState> TaskReader::states_from(TaskId first, std::size_t most) const {
+  std::vector<TaskState> states;
+  snapshot_.scan({.prefix = keys::states, .from = keys::state(first)},
+                 [&](std::string_view key, std::string_view bytes) {
+                   states.push_back(decode_record<TaskState>(key, bytes));
+                   return states.size() < most;
+                 });
+  return states;
+}
+
 std::vector<Event> TaskReader::events(TaskId task, std::uint32_t skip) const {
   return read_records<Event>(snapshot_,
                              {.prefix = keys::events(task), .from = keys::events(task) + keys::number(skip)});
@@ -84,10 +100,12 @@ PlanDigest write_plan(Batch& batch, const TaskPlan& plan) {
 void write_changes(Batch& batch, const Task& task, const Changes& changes, IndexKeys& indexed) {
   const TaskState& state = task.state;
   batch.push_back({.key = keys::state(state.id), .value = encode(state)});
-  if (changes.attempt) {
-    batch.push_back({.key = keys::attempts(state.id) + keys::number(state.attempt.value),
-                     .value = encode(task.attempts.back())});
-  }
+  const auto write_attempt = [&](const Attempt& attempt) {
+    batch.push_back(
+        {.key = keys::attempts(state.id) + keys::number(attempt.number.value), .value = encode(attempt)});
+  };
+  if (changes.earlier_attempt) write_attempt(task.attempts.at(task.attempts.size() - 2));
+  if (changes.attempt) write_attempt(task.attempts.back());
   for (const ReplicaIndex index : changes.replicas) {
     batch.push_back({.key = keys::replicas(state.id, state.attempt) + keys::number(index.value),
                      .value = encode(task.replicas.at(index.value))});

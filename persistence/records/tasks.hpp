@@ -21,6 +21,10 @@ class TaskReader {
   SharedPlan plan(const TaskState& state);
   [[nodiscard]] std::vector<Attempt> attempts(TaskId task) const;
   [[nodiscard]] std::vector<Replica> replicas(TaskId task, AttemptNumber attempt) const;
+  // Whether the records put this run on this node.
+  [[nodiscard]] bool ran_on(const RunKey& run, const NodeName& node) const;
+  // Oldest first.
+  [[nodiscard]] std::vector<TaskState> states_from(TaskId first, std::size_t most) const;
   [[nodiscard]] std::vector<Event> events(TaskId task, std::uint32_t skip = 0) const;
 
   Task whole(const TaskState& state);

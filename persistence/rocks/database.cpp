@@ -66,4 +66,23 @@ Result<Database> open_database(const Path& folder, Opening opening) {
   return Database(opened);
 }
 
+Result<Database> inspect_database(const Path& folder, Bytes most) {
+  namespace fs = std::filesystem;
+  Bytes size;
+  bool has_data = false;
+  std::error_code error;
+  for (const auto& entry : fs::directory_iterator(folder, error)) {
+    if (entry.path().extension() != ".sst" && entry.path().extension() != ".log") continue;
+    has_data = true;
+    size.value += static_cast<std::int64_t>(entry.file_size(error));
+  }
+  if (!fs::exists(folder / "CURRENT", error) && !has_data) return nullptr;
+  auto database = open_database(folder, Opening::ToRead);
+  if (!database || size > most) return database;
+  if (const rocksdb::Status status = (*database)->VerifyChecksum(); !status.ok()) {
+    return failure(Fault::Storage, "the store in " + folder.string() + " is corrupt: " + status.ToString());
+  }
+  return database;
+}
+
 }  // namespace troupe

@@ -15,4 +15,8 @@ enum class Opening : std::uint8_t { ToWrite, ToRead };
 // RocksDB with the options that the store needs.
 Result<Database> open_database(const Path& folder, Opening opening);
 
+// Opens it to read, which changes no file, and checks every block if it has at most `most` bytes. Null if
+// there is no store yet.
+Result<Database> inspect_database(const Path& folder, Bytes most);
+
 }  // namespace troupe

@@ -1,5 +1,6 @@
 #include "persistence/rocks/rocks_store.hpp"
 
+#include <rocksdb/utilities/checkpoint.h>
 #include <rocksdb/write_batch.h>
 
 #include <mutex>
@@ -57,9 +58,10 @@ class RocksSnapshot final : public Snapshot {
   rocksdb::ReadOptions options_;
 };
 
-class RocksStore final : public Store {
+class RocksStore final : public DiskStore {
  public:
-  explicit RocksStore(const Path& folder) : folder_(folder), reserve_(folder) {
+  RocksStore(const Path& folder, std::function<bool()> still_ours)
+      : folder_(folder), still_ours_(std::move(still_ours)), reserve_(folder) {
     must(make_folder(folder));
     reserve_.adjust();
     database_ = must(open_database(folder, Opening::ToWrite));
@@ -76,16 +78,30 @@ class RocksStore final : public Store {
     });
   }
 
-  std::unique_ptr<Snapshot> snapshot() override {
-    const std::scoped_lock lock(mutex_);
-    if (!database_) throw Failure(Fault::Storage, "the store cannot be opened; see troupe.log");
-    return std::make_unique<RocksSnapshot>(database_);
+  std::unique_ptr<Snapshot> snapshot() override { return std::make_unique<RocksSnapshot>(database()); }
+
+  Result<> checkpoint(const Path& folder) override {
+    return guarded([&] {
+      const Database source = database();
+      rocksdb::Checkpoint* made = nullptr;
+      check(rocksdb::Checkpoint::Create(source.get(), &made));
+      const rocksdb::Status status = std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(folder);
+      if (!status.ok()) throw Failure(Fault::Storage, "cannot copy the store: " + status.ToString());
+    });
   }
 
   [[nodiscard]] bool nearly_full() const override { return reserve_.nearly_full(); }
 
  private:
+  Database database() {
+    const std::scoped_lock lock(mutex_);
+    if (!database_) throw Failure(Fault::Storage, "the store cannot be opened; see troupe.log");
+    return database_;
+  }
+
   Result<> apply(const Batch& batch) {
+    const auto lost = failure(Fault::Unavailable, "this controller has lost the lock on its home");
+    if (!still_ours_()) return lost;
     reserve_.adjust();
     if (failed_) reopen();
     if (failed_) return failure(*failed_);
@@ -94,7 +110,7 @@ class RocksStore final : public Store {
     rocksdb::WriteOptions options;
     options.sync = true;
     const rocksdb::Status status = database_->Write(options, &updates);
-    if (status.ok()) return {};
+    if (status.ok()) return still_ours_() ? Result<>{} : lost;
     return failure(failed_.emplace(Error{Fault::Storage, "cannot write to the store: " + status.ToString()}));
   }
 
@@ -102,7 +118,10 @@ class RocksStore final : public Store {
   void reopen() {
     const auto now = std::chrono::steady_clock::now();
     const std::scoped_lock lock(mutex_);
-    if (database_.use_count() > 1 || now < next_reopen_ || free_space(folder_) < one_mebibyte) return;
+    if (database_.use_count() > 1 || now < next_reopen_ || free_space(folder_) < one_mebibyte ||
+        !still_ours_()) {
+      return;
+    }
     next_reopen_ = now + 200ms;
     database_.reset();
     const auto opened = open_database(folder_, Opening::ToWrite);
@@ -111,6 +130,7 @@ class RocksStore final : public Store {
   }
 
   Path folder_;
+  std::function<bool()> still_ours_;
   DiskReserve reserve_;
   std::mutex mutex_;  // For replacing the database, which only the worker does.
   Database database_;
@@ -121,8 +141,16 @@ class RocksStore final : public Store {
 
 }  // namespace
 
-Result<std::unique_ptr<Store>> open_rocks_store(const Path& folder) {
-  return guarded([&]() -> std::unique_ptr<Store> { return std::make_unique<RocksStore>(folder); });
+Result<std::unique_ptr<DiskStore>> open_rocks_store(const Path& folder, std::function<bool()> still_ours) {
+  return guarded([&]() -> std::unique_ptr<DiskStore> {
+    return std::make_unique<RocksStore>(folder, std::move(still_ours));
+  });
+}
+
+Result<std::unique_ptr<Snapshot>> inspect_rocks_store(const Path& folder, Bytes checked) {
+  return inspect_database(folder, checked).map([](const Database& database) -> std::unique_ptr<Snapshot> {
+    return database ? std::make_unique<RocksSnapshot>(database) : nullptr;
+  });
 }
 
 }  // namespace troupe

@@ -8,6 +8,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "runtime/base/names.hpp"
+
 namespace troupe {
 
 enum class Fault : std::uint8_t {
@@ -24,6 +26,11 @@ enum class Fault : std::uint8_t {
   TimedOut,
   Internal,
 };
+
+constexpr auto names(Fault /*tag*/) {
+  return name_list("Invalid", "TooLarge", "NotFound", "WrongMethod", "Unauthenticated", "Forbidden",
+                   "Conflict", "Unavailable", "Storage", "Unreachable", "TimedOut", "Internal");
+}
 
 struct Error {
   Fault fault = Fault::Internal;

@@ -13,6 +13,10 @@ using namespace std::chrono_literals;
 using Duration = std::chrono::microseconds;
 using Time = std::chrono::sys_time<Duration>;
 
+// One machine's time since it booted, sleep included. It never jumps, and means nothing on another machine.
+struct BootClock;
+using Uptime = std::chrono::time_point<BootClock, Duration>;
+
 Result<Duration> parse_duration(std::string_view text);
 Result<Time> parse_time(std::string_view text);
 

@@ -3,17 +3,25 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/model/identity.hpp"
 #include "runtime/model/protocol.hpp"
 #include "runtime/model/task.hpp"
 
 // Plain structs to and from Cap'n Proto. Generated headers stay behind this one.
 namespace troupe {
 
-enum class ShimCommand : std::uint8_t { Stop };
-constexpr auto names(ShimCommand /*tag*/) { return name_list("Stop"); }
+enum class ShimCommand : std::uint8_t { Stop, Lease };
+constexpr auto names(ShimCommand /*tag*/) { return name_list("Stop", "Lease"); }
 
-// For TaskPlan, TaskState, Attempt, Replica, Event, Node, ClusterConfig; Desired, Report; and Launch,
-// StartMarker, Exit, RunStatus (a shim's notice) and ShimCommand.
+struct ShimRequest {
+  ShimCommand command = ShimCommand::Stop;
+  Uptime until;
+
+  friend bool operator==(const ShimRequest&, const ShimRequest&) = default;
+};
+
+// For TaskPlan, TaskState, Attempt, Replica, Event, Node, ClusterConfig, Token, Member; NodeMessage,
+// AgentMessage; and Launch, StartMarker, Exit, RunStatus (a shim's notice) and ShimRequest.
 template <class T>
 std::string encode(const T& value);
 

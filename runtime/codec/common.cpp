@@ -92,6 +92,8 @@ void put(schema::Plan::Builder out, const TaskPlan& plan) {
   put(out.initEnv(count(plan.env)), plan.env);
   put(out.initInheritedEnv(count(plan.inherited_env)), plan.inherited_env);
   out.setGrace(plan.grace.count());
+  out.setRestarts(plan.recovery.restarts);
+  out.setResubmits(plan.recovery.resubmits);
 }
 
 TaskPlan get(schema::Plan::Reader in) {
@@ -111,7 +113,8 @@ TaskPlan get(schema::Plan::Reader in) {
           .workdir = get(in.getWorkdir()),
           .env = get(in.getEnv()),
           .inherited_env = get(in.getInheritedEnv()),
-          .grace = Duration{in.getGrace()}};
+          .grace = Duration{in.getGrace()},
+          .recovery = {.restarts = in.getRestarts(), .resubmits = in.getResubmits()}};
 }
 
 void put(schema::RunKey::Builder out, const RunKey& key) {
@@ -148,6 +151,7 @@ void put(schema::Exit::Builder out, const Exit& exit) {
   out.setTime(micros(exit.time));
   out.setStopped(exit.stopped);
   out.setMessage(bytes(exit.message));
+  out.setAfterThaw(exit.after_thaw);
 }
 
 Exit get(schema::Exit::Reader in) {
@@ -155,16 +159,19 @@ Exit get(schema::Exit::Reader in) {
           .number = in.getNumber(),
           .time = time_at(in.getTime()),
           .stopped = in.getStopped(),
-          .message = get(in.getMessage())};
+          .message = get(in.getMessage()),
+          .after_thaw = in.getAfterThaw()};
 }
 
 void put(schema::RunStatus::Builder out, const RunStatus& status) {
   if (status.started) put(out.initStarted(), *status.started);
   if (status.exit) put(out.initExit(), *status.exit);
+  out.setFrozen(status.frozen);
+  out.setFrozenFor(status.frozen_for.count());
 }
 
 RunStatus get(schema::RunStatus::Reader in) {
-  RunStatus status;
+  RunStatus status{.frozen = in.getFrozen(), .frozen_for = Duration{in.getFrozenFor()}};
   if (in.hasStarted()) status.started = get(in.getStarted());
   if (in.hasExit()) status.exit = get(in.getExit());
   return status;
@@ -178,6 +185,7 @@ void put(schema::Capacity::Builder out, const Capacity& capacity) {
   out.setGpuModel(view(capacity.gpu_model));
   out.setMilliCpus(capacity.cpus.value);
   out.setMemory(capacity.memory.value);
+  out.setDisk(capacity.disk.value);
 }
 
 Capacity get(schema::Capacity::Reader in) {
@@ -187,7 +195,24 @@ Capacity get(schema::Capacity::Reader in) {
   return {.gpus = get_each(in.getGpus(), gpu),
           .gpu_model = get(in.getGpuModel()),
           .cpus = {in.getMilliCpus()},
-          .memory = {in.getMemory()}};
+          .memory = {in.getMemory()},
+          .disk = {in.getDisk()}};
+}
+
+void put(schema::Profile::Builder out, const Profile& profile) {
+  out.setPool(view(profile.pool.value));
+  out.setAddress(view(profile.address));
+  out.setNetworkGroup(view(profile.network_group));
+  put(out.initCapacity(), profile.capacity);
+  out.setVersion(view(profile.version));
+}
+
+Profile get(schema::Profile::Reader in) {
+  return {.pool = {get(in.getPool())},
+          .address = get(in.getAddress()),
+          .network_group = get(in.getNetworkGroup()),
+          .capacity = get(in.getCapacity()),
+          .version = get(in.getVersion())};
 }
 
 }  // namespace mapping

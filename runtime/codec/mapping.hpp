@@ -21,6 +21,8 @@ inline std::string get(capnp::Data::Reader data) { return {data.asChars().begin(
 inline std::int64_t micros(Time time) { return time.time_since_epoch().count(); }
 inline std::int64_t micros(const std::optional<Time>& time) { return micros(time.value_or(Time{})); }
 inline Time time_at(std::int64_t micros) { return Time{Duration{micros}}; }
+inline std::int64_t micros(Uptime time) { return time.time_since_epoch().count(); }
+inline Uptime uptime_at(std::int64_t micros) { return Uptime{Duration{micros}}; }
 
 // For a field whose default means that it is absent.
 template <class T>
@@ -80,6 +82,8 @@ void put(schema::RunStatus::Builder out, const RunStatus& status);
 RunStatus get(schema::RunStatus::Reader in);
 void put(schema::Capacity::Builder out, const Capacity& capacity);
 Capacity get(schema::Capacity::Reader in);
+void put(schema::Profile::Builder out, const Profile& profile);
+Profile get(schema::Profile::Reader in);
 
 std::string flatten(capnp::MessageBuilder& message);
 Result<> with_message(std::string_view bytes, const std::function<void(capnp::MessageReader&)>& read);

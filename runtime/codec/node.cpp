@@ -28,6 +28,7 @@ static Header get(schema::Header::Reader in) {
 
 static void put(schema::Gang::Builder out, const Gang& gang) {
   put(out.initPlan(), gang.plan);
+  out.setOwner(view(gang.owner.value));
   put_each(out.initPeers(count(gang.peers)), gang.peers, [](schema::Peer::Builder each, const Peer& peer) {
     each.setAddress(view(peer.address));
     each.setGpus(peer.gpus);
@@ -38,12 +39,13 @@ static Gang get(schema::Gang::Reader in) {
   const auto peer = [](schema::Peer::Reader each) {
     return Peer{.address = get(each.getAddress()), .gpus = each.getGpus()};
   };
-  return {.plan = get(in.getPlan()), .peers = get_each(in.getPeers(), peer)};
+  return {.plan = get(in.getPlan()), .peers = get_each(in.getPeers(), peer), .owner = {get(in.getOwner())}};
 }
 
 static void put(schema::Assignment::Builder out, const Assignment& assignment) {
   out.setGoal(static_cast<schema::Goal>(assignment.goal));
   out.setPort(assignment.port.value_or(Port{}).value);
+  out.setLeased(assignment.leased);
   if (assignment.gang) put(out.initGang(), *assignment.gang);
   put_each(out.initReplicas(count(assignment.replicas)), assignment.replicas,
            [](schema::DesiredReplica::Builder each, const DesiredReplica& replica) {
@@ -61,7 +63,8 @@ static Assignment get(schema::Assignment::Reader in) {
   Assignment assignment{.goal = from_wire<Goal>(in.getGoal()),
                         .port = if_set(Port{in.getPort()}),
                         .gang = in.hasGang() ? std::make_shared<const Gang>(get(in.getGang())) : nullptr,
-                        .replicas = get_each(in.getReplicas(), replica)};
+                        .replicas = get_each(in.getReplicas(), replica),
+                        .leased = in.getLeased()};
   const auto described = [&](const DesiredReplica& each) {
     return each.started || (assignment.gang && each.key.replica.value < assignment.gang->peers.size());
   };
@@ -73,19 +76,25 @@ static Assignment get(schema::Assignment::Reader in) {
 
 static void put(schema::Desired::Builder out, const Desired& desired) {
   put(out.initHeader(), desired.header);
+  put_each(out.initSpared(count(desired.spared)), desired.spared,
+           [](schema::RunKey::Builder each, const RunKey& key) { put(each, key); });
+  out.setOnLapse(static_cast<schema::OnLapse>(desired.terms.on_lapse));
+  out.setLogLimit(desired.terms.log_limit.value);
   put_each(out.initAssignments(count(desired.assignments)), desired.assignments,
            [](schema::Assignment::Builder each, const Assignment& assignment) { put(each, assignment); });
 }
 
 static Desired get(schema::Desired::Reader in) {
-  return {.header = get(in.getHeader()),
-          .assignments =
-              get_each(in.getAssignments(), [](schema::Assignment::Reader each) { return get(each); })};
+  return {
+      .header = get(in.getHeader()),
+      .assignments = get_each(in.getAssignments(), [](schema::Assignment::Reader each) { return get(each); }),
+      .spared = get_each(in.getSpared(), [](schema::RunKey::Reader each) { return get(each); }),
+      .terms = {.on_lapse = from_wire<OnLapse>(in.getOnLapse()), .log_limit = {in.getLogLimit()}}};
 }
 
 static void put(schema::Report::Builder out, const Report& report) {
   put(out.initHeader(), report.header);
-  put(out.initCapacity(), report.capacity);
+  put(out.initProfile(), report.profile);
   put_each(out.initReplicas(count(report.replicas)), report.replicas,
            [](schema::Observation::Builder each, const Observation& observation) {
              put(each.initKey(), observation.key);
@@ -93,6 +102,7 @@ static void put(schema::Report::Builder out, const Report& report) {
              each.setActivity(view(observation.activity));
              each.setPort(observation.port.value_or(Port{}).value);
              put(each.initProcess(), observation.process);
+             put(each.initHolds(), observation.holds);
            });
 }
 
@@ -102,16 +112,75 @@ static Report get(schema::Report::Reader in) {
                        .prepared = each.getPrepared(),
                        .activity = get(each.getActivity()),
                        .port = if_set(Port{each.getPort()}),
-                       .process = get(each.getProcess())};
+                       .process = get(each.getProcess()),
+                       .holds = get(each.getHolds())};
   };
   return {.header = get(in.getHeader()),
-          .capacity = get(in.getCapacity()),
+          .profile = get(in.getProfile()),
           .replicas = get_each(in.getReplicas(), observation)};
+}
+
+static void put(schema::Renewal::Builder out, const Renewal& renewal) {
+  put(out.initStamp(), renewal.stamp);
+  out.setAskedAt(micros(renewal.asked_at));
+  out.setHeartbeat(renewal.heartbeat.count());
+  out.setWantsLease(renewal.wants_lease);
+  out.setParting(renewal.parting);
+  out.setHeldFrom(micros(renewal.held_from));
+  out.setHeldFor(renewal.held_for.count());
+}
+
+static Renewal get(schema::Renewal::Reader in) {
+  return {.stamp = get(in.getStamp()),
+          .asked_at = uptime_at(in.getAskedAt()),
+          .heartbeat = Duration{in.getHeartbeat()},
+          .wants_lease = in.getWantsLease(),
+          .parting = in.getParting(),
+          .held_from = uptime_at(in.getHeldFrom()),
+          .held_for = Duration{in.getHeldFor()}};
+}
+
+static void put(schema::Grant::Builder out, const Grant& grant) {
+  put(out.initHeader(), grant.header);
+  out.setAskedAt(micros(grant.asked_at));
+  out.setLength(grant.length.count());
+  out.setHeartbeat(grant.heartbeat.count());
+  out.setParting(grant.parting);
+}
+
+static Grant get(schema::Grant::Reader in) {
+  return {.header = get(in.getHeader()),
+          .asked_at = uptime_at(in.getAskedAt()),
+          .length = Duration{in.getLength()},
+          .heartbeat = Duration{in.getHeartbeat()},
+          .parting = in.getParting()};
+}
+
+static void put(schema::AgentMessage::Builder out, const AgentMessage& message) {
+  if (const auto* report = std::get_if<Report>(&message)) put(out.initReport(), *report);
+  if (const auto* renewal = std::get_if<Renewal>(&message)) put(out.initRenewal(), *renewal);
+}
+
+static AgentMessage get(schema::AgentMessage::Reader in) {
+  if (in.isReport()) return get(in.getReport());
+  if (in.isRenewal()) return get(in.getRenewal());
+  return {};
+}
+
+static void put(schema::NodeMessage::Builder out, const NodeMessage& message) {
+  if (const auto* desired = std::get_if<Desired>(&message)) put(out.initDesired(), *desired);
+  if (const auto* grant = std::get_if<Grant>(&message)) put(out.initGrant(), *grant);
+}
+
+static NodeMessage get(schema::NodeMessage::Reader in) {
+  if (in.isDesired()) return get(in.getDesired());
+  if (in.isGrant()) return get(in.getGrant());
+  return {};
 }
 
 }  // namespace mapping
 
-TROUPE_CODEC(Desired, Desired)
-TROUPE_CODEC(Report, Report)
+TROUPE_CODEC(NodeMessage, NodeMessage)
+TROUPE_CODEC(AgentMessage, AgentMessage)
 
 }  // namespace troupe

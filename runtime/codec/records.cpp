@@ -48,6 +48,7 @@ static void put(schema::TaskState::Builder out, const TaskState& state) {
   out.setReached(static_cast<std::uint32_t>(state.reached.to_ulong()));
   put(out.initCause(), state.cause);
   out.setAttempt(state.attempt.value);
+  out.setFirstRun(state.first_run.value);
   out.setEventCount(state.event_count);
   out.setCreatedAt(micros(state.created_at));
   out.setUpdatedAt(micros(state.updated_at));
@@ -71,6 +72,7 @@ static TaskState get(schema::TaskState::Reader in) {
           .reached = in.getReached(),
           .cause = get(in.getCause()),
           .attempt = {in.getAttempt()},
+          .first_run = {in.getFirstRun()},
           .event_count = in.getEventCount(),
           .created_at = time_at(in.getCreatedAt()),
           .updated_at = time_at(in.getUpdatedAt()),
@@ -90,6 +92,9 @@ static void put(schema::Attempt::Builder out, const Attempt& attempt) {
   out.setEndingAt(micros(attempt.ending_at));
   out.setFinishedAt(micros(attempt.finished_at));
   put(out.initCause(), attempt.cause);
+  out.setForced(attempt.forced);
+  out.setExcused(attempt.excused);
+  out.setFrozenFor(attempt.frozen_for.count());
 }
 
 static Attempt get(schema::Attempt::Reader in) {
@@ -103,7 +108,10 @@ static Attempt get(schema::Attempt::Reader in) {
           .started_at = if_set(time_at(in.getStartedAt())),
           .ending_at = if_set(time_at(in.getEndingAt())),
           .finished_at = if_set(time_at(in.getFinishedAt())),
-          .cause = get(in.getCause())};
+          .cause = get(in.getCause()),
+          .forced = in.getForced(),
+          .excused = in.getExcused(),
+          .frozen_for = Duration{in.getFrozenFor()}};
 }
 
 static void put(schema::Replica::Builder out, const Replica& replica) {
@@ -116,6 +124,8 @@ static void put(schema::Replica::Builder out, const Replica& replica) {
   out.setPrepared(replica.prepared);
   out.setActivity(view(replica.activity));
   put(out.initProcess(), replica.process);
+  out.setUnreachable(replica.unreachable);
+  out.setUnconfirmed(replica.unconfirmed);
 }
 
 static Replica get(schema::Replica::Reader in) {
@@ -127,7 +137,9 @@ static Replica get(schema::Replica::Reader in) {
                    .resources = get(in.getResources())},
           .prepared = in.getPrepared(),
           .activity = get(in.getActivity()),
-          .process = get(in.getProcess())};
+          .process = get(in.getProcess()),
+          .unreachable = in.getUnreachable(),
+          .unconfirmed = in.getUnconfirmed()};
 }
 
 static void put(schema::Event::Builder out, const Event& event) {
@@ -148,48 +160,11 @@ static Event get(schema::Event::Reader in) {
           .attempt = if_set(AttemptNumber{in.getAttempt()})};
 }
 
-static void put(schema::Node::Builder out, const Node& node) {
-  out.setName(view(node.name.value));
-  out.setPool(view(node.pool.value));
-  out.setAddress(view(node.address));
-  out.setNetworkGroup(view(node.network_group));
-  out.setStatus(static_cast<schema::NodeStatus>(node.status));
-  put(out.initCapacity(), node.capacity);
-}
-
-static Node get(schema::Node::Reader in) {
-  return {.name = {get(in.getName())},
-          .pool = {get(in.getPool())},
-          .address = get(in.getAddress()),
-          .network_group = get(in.getNetworkGroup()),
-          .status = from_wire<NodeStatus>(in.getStatus()),
-          .capacity = get(in.getCapacity())};
-}
-
-static void put(schema::ClusterConfig::Builder out, const ClusterConfig& config) {
-  out.setName(view(config.name));
-  out.setStartTimeout(config.start_timeout.count());
-  put_each(out.initPools(count(config.pools)), config.pools,
-           [](schema::Pool::Builder each, const Pool& pool) { each.setName(view(pool.name.value)); });
-  put_each(out.initNodes(count(config.nodes)), config.nodes,
-           [](schema::Node::Builder each, const Node& node) { put(each, node); });
-}
-
-static ClusterConfig get(schema::ClusterConfig::Reader in) {
-  return {.name = get(in.getName()),
-          .start_timeout = Duration{in.getStartTimeout()},
-          .pools = get_each(in.getPools(),
-                            [](schema::Pool::Reader each) { return Pool{.name = {get(each.getName())}}; }),
-          .nodes = get_each(in.getNodes(), [](schema::Node::Reader each) { return get(each); })};
-}
-
 }  // namespace mapping
 
 TROUPE_CODEC(TaskState, TaskState)
 TROUPE_CODEC(Attempt, Attempt)
 TROUPE_CODEC(Replica, Replica)
 TROUPE_CODEC(Event, Event)
-TROUPE_CODEC(Node, Node)
-TROUPE_CODEC(ClusterConfig, ClusterConfig)
 
 }  // namespace troupe

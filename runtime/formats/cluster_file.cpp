@@ -37,6 +37,16 @@ void refuse_twins(const std::vector<Entry>& entries, const Value& document, std:
   }
 }
 
+void check_times(const ClusterRequest& request, const Value& document) {
+  const auto check = [&](std::string_view key, Duration given, Duration most) {
+    if (given >= 1s && given <= most) return;
+    document.find(key)->position.refuse(text("{}: write a time from 1s to {}", key, most));
+  };
+  check("lease", request.lease, 24h);
+  check("node_timeout", request.node_timeout, 365 * 24h);
+  check("certificate_lifetime", request.certificate_lifetime, 3650 * 24h);
+}
+
 void check_references(const ClusterRequest& request, const Value& document) {
   refuse_twins(request.nodes, document, "nodes");
   refuse_twins(request.pools, document, "pools");
@@ -119,25 +129,33 @@ const Fields& table(const ClusterRequest* /*type*/) {
           .field<&T::name>("name", "The cluster's name.", {.most = 253, .check = check_filled})
           .field<&T::start_timeout>("start_timeout", "How long a placed gang may take to start.",
                                     {.least = 1})
-          .field<&T::nodes>("nodes", "The nodes that local mode creates.", {.most = most_local_nodes})
+          .field<&T::nodes>("nodes", "The nodes that local mode creates, or the agents that may join.",
+                            {.most = most_nodes})
           .field<&T::pools>("pools", "Without any there is one, named default.", {.most = 256})
           .field<&T::region>("region", "The cluster's region.", inactive)
-          .field<&T::lease>("lease", "How long a node may be silent.", inactive)
-          .field<&T::on_lapse>("on_lapse", "What a replica does when its lease lapses.", inactive)
-          .field<&T::node_timeout>("node_timeout", "When a silent node is lost.", inactive)
+          .field<&T::lease>("lease", "How long a task that may be resubmitted runs on a silent node.",
+                            {.least = 1})
+          .field<&T::on_lapse>("on_lapse", "What its replicas do after that.")
+          .field<&T::node_timeout>("node_timeout", "When a silent node is lost.", {.least = 1})
+          .field<&T::certificate_lifetime>("certificate_lifetime", "How long a node's certificate lasts.",
+                                           {.least = 1})
+          .field<&T::log_limit>("log_limit", "The most that is kept of one replica's output in one attempt.",
+                                {.least = 1})
+          .field<&T::log_retention>("log_retention", "How long a finished task's logs are kept.",
+                                    {.least = 1})
           .field<&T::peers>("peers", "Other clusters.", inactive)
           .field<&T::node_policies>("node_policies", "Who may use which nodes.", inactive)
           .field<&T::projects>("projects", "Groups of users.", inactive)
           .field<&T::volumes>("volumes", "Shared storage.", inactive)
           .field<&T::labels>("labels", "Rules for labels.", inactive)
-          .field<&T::admins>("admins", "Administrators.", inactive);
+          .field<&T::admins>("admins", "Users who may manage all tasks and nodes.",
+                             {.most = 1024, .check = check_filled});
   return fields;
 }
 
 Result<ClusterFile> read_cluster(std::string_view content, const std::string& source) {
   return guarded([&] {
     const std::vector<Value> documents = must(parse_documents(content, source));
-    ClusterFile file;
     if (documents.empty()) {
       throw Failure(Fault::Invalid,
                     text("{}:1: the file is empty; for the defaults, write {{}}", printable(source)));
@@ -145,10 +163,26 @@ Result<ClusterFile> read_cluster(std::string_view content, const std::string& so
     if (documents.size() > 1) {
       documents[1].position.refuse("a cluster file holds one document; remove the --- before this one");
     }
-    file.request = from_value<ClusterRequest>(documents.front(), &file.ignored);
-    check_references(file.request, documents.front());
+    return must(read_cluster(documents.front()));
+  });
+}
+
+Result<ClusterFile> read_cluster(const Value& document) {
+  return guarded([&] {
+    ClusterFile file{.document = document};
+    file.request = from_value<ClusterRequest>(document, &file.ignored);
+    check_times(file.request, document);
+    check_references(file.request, document);
     return file;
   });
+}
+
+ClusterConfig config_of(const ClusterRequest& request) {
+  ClusterConfig config{request};
+  for (const PoolRequest& pool : request.pools) config.pools.push_back({.name = pool.name});
+  if (config.pools.empty()) config.pools.push_back({.name = {"default"}});
+  config.described = request.nodes;
+  return config;
 }
 
 }  // namespace troupe

@@ -1,22 +1,14 @@
 #pragma once
 
 #include "runtime/formats/forms.hpp"
+#include "runtime/model/config.hpp"
 
-// A cluster as it is written. docs/local-mode.md is the manual.
+// A cluster as it is written. docs/cluster-file.md is the manual.
 namespace troupe {
 
 inline constexpr std::uint32_t most_local_nodes = 1024;
+inline constexpr std::uint32_t most_nodes = 20'000;
 inline constexpr std::uint32_t most_node_gpus = 4096;
-
-struct NodeRequest {
-  NodeName name;
-  std::optional<PoolName> pool;
-  std::optional<std::uint32_t> gpus;
-  std::optional<std::string> gpu_model;
-  std::optional<Cpus> cpus;
-  std::optional<Bytes> memory;
-  std::optional<std::string> network_group;
-};
 
 struct QuotaRequest {
   std::optional<Gpus> gpus;
@@ -55,25 +47,15 @@ struct PoolRequest {
   std::vector<SpecRequest> specs;
 };
 
-enum class OnLapse : std::uint8_t { Freeze, Continue };
-constexpr auto names(OnLapse /*tag*/) { return name_list("freeze", "continue"); }
-
-struct ClusterRequest {
-  std::string name = "local";
-  Duration start_timeout = 10min;
+struct ClusterRequest : ClusterSettings {
   std::vector<NodeRequest> nodes;
   std::vector<PoolRequest> pools;
-
   std::optional<std::string> region;
-  std::optional<Duration> lease;
-  std::optional<OnLapse> on_lapse;
-  std::optional<Duration> node_timeout;
   Value peers;
   Value node_policies;
   Value projects;
   Value volumes;
   Value labels;
-  Choices admins;
 };
 
 const Fields& table(const NodeRequest* type);
@@ -86,9 +68,15 @@ const Fields& table(const ClusterRequest* type);
 struct ClusterFile {
   ClusterRequest request;
   Strings ignored;  // The places of what this version does not enforce.
+  Value document;
 };
 
 // Pools may be left out; every node that names one names one of the file's.
 Result<ClusterFile> read_cluster(std::string_view content, const std::string& source);
+
+Result<ClusterFile> read_cluster(const Value& document);
+
+// Its settings and pools, with its nodes as descriptions of agents that may join.
+ClusterConfig config_of(const ClusterRequest& request);
 
 }  // namespace troupe

@@ -109,6 +109,9 @@ TaskFile read(const Value& document, const SubmitContext& context) {
           .env = request.env,
           .inherited_env = request.inherited_env,
           .grace = request.grace};
+  if (const auto& recovery = request.fault_tolerance.settings) {
+    plan.recovery = {.restarts = recovery->restarts, .resubmits = recovery->resubmits};
+  }
   for (const auto& node : request.exclude.each) plan.exclude.push_back({node});
   if (plan.replica_count() > most_replicas) {
     refuse_at(document, "roles",

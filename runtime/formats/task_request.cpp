@@ -72,9 +72,10 @@ const Fields& table(const RecoveryRequest* /*type*/) {
   static const auto fields =
       Table<T>("RecoveryRequest", Side::Input)
           .field<&T::restarts>("restarts", "In place, on the same nodes.", {.most = 10000})
-          .field<&T::resubmits>("resubmits", "Placed again, away from suspect nodes.", {.most = 10000})
-          .field<&T::hang_timeout>("hang_timeout", "How long it may make no progress.")
-          .field<&T::fail_fast>("fail_fast", "Failures that end the task at once.");
+          .field<&T::resubmits>("resubmits", "Placed again, when restarts are spent or a node is lost.",
+                                {.most = 10000})
+          .field<&T::hang_timeout>("hang_timeout", "How long it may make no progress.", {.inactive = true})
+          .field<&T::fail_fast>("fail_fast", "Failures that end the task at once.", {.inactive = true});
   return fields;
 }
 
@@ -141,7 +142,7 @@ const Fields& table(const TaskRequest* /*type*/) {
           .field<&T::debug_hold>("debug_hold", "How long a Ray cluster is kept.", inactive)
           .field<&T::array>("array", "Members and how many run at once, as in 0-99%8.", inactive)
           .field<&T::after>("after", "Tasks that must end first.", inactive)
-          .field<&T::fault_tolerance>("fault_tolerance", "Automatic recovery.", inactive);
+          .field<&T::fault_tolerance>("fault_tolerance", "Automatic recovery.");
   return fields;
 }
 

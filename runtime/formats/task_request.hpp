@@ -57,8 +57,8 @@ struct FailFastRequest {
 struct RecoveryRequest {
   std::uint32_t restarts = 3;
   std::uint32_t resubmits = 2;
-  Duration hang_timeout = 30min;
-  FailFastRequest fail_fast;
+  std::optional<Duration> hang_timeout;
+  std::optional<FailFastRequest> fail_fast;
 };
 
 // Written as `true`, `false` or a mapping.

@@ -9,7 +9,7 @@ namespace troupe {
 namespace {
 
 // Defaults that the submitter's environment may override.
-StringMap conveniences(const Gang& gang) {
+StringMap conveniences(const Gang& gang, const Prepared& prepared) {
   StringMap env{{"PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"},
                 {"PYTHONUNBUFFERED", "1"},
                 // The torchrun of PyTorch 1.13 crashes on its own defaults for these two.
@@ -17,6 +17,7 @@ StringMap conveniences(const Gang& gang) {
                 {"PET_TEE", "1"}};
   const auto local = [](const Peer& peer) { return peer.address.starts_with("127."); };
   // Gloo would otherwise use whatever address the host name resolves to.
+  if (!prepared.interface.empty()) env["GLOO_SOCKET_IFNAME"] = prepared.interface;
   if (std::ranges::all_of(gang.peers, local)) env["GLOO_SOCKET_IFNAME"] = "lo";
   return env;
 }
@@ -94,15 +95,20 @@ Launch make_launch(const Gang& gang, const DesiredReplica& replica, const NodeNa
   StringMap env = identity(gang, replica, node, prepared);
   env.merge(StringMap(gang.plan.env));
   env.merge(rendezvous(gang, replica, prepared.port.value_or(Port{})));
+  if (const auto& account = prepared.account) {
+    env.merge(
+        StringMap{{"USER", account->name.value}, {"LOGNAME", account->name.value}, {"HOME", account->home}});
+  }
   env.merge(inheritable(gang.plan.inherited_env));
-  env.merge(conveniences(gang));
+  env.merge(conveniences(gang, prepared));
 
   const Command& command = gang.plan.role_of(replica.key.replica).command;
   Launch launch{.key = replica.key,
                 .script = command.script,
                 .workdir = gang.plan.workdir,
                 .grace = gang.plan.grace,
-                .gpus = replica.gpus};
+                .gpus = replica.gpus,
+                .account = prepared.account};
   for (const auto& word : command.argv) launch.argv.push_back(expand(word, env));
   for (const auto& [name, value] : env) launch.env.push_back(text("{}={}", name, value));
   return launch;

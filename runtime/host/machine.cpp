@@ -1,6 +1,7 @@
 #include "runtime/host/machine.hpp"
 
 #include <sched.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <set>
@@ -44,6 +45,11 @@ Capacity detect_machine(const Path& root) {
   Capacity capacity{.cpus = one_cpu * cpus, .memory = {sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)}};
   detect_gpus(root, capacity);
   return capacity;
+}
+
+Bytes disk_size(const Path& folder) {
+  struct statvfs disk{};
+  return {statvfs(folder.c_str(), &disk) == 0 ? static_cast<std::int64_t>(disk.f_blocks * disk.f_frsize) : 0};
 }
 
 }  // namespace troupe

@@ -8,4 +8,7 @@ namespace troupe {
 // This machine's CPUs, memory and NVIDIA cards. `root` is where /proc and /dev are found.
 Capacity detect_machine(const Path& root = "/");
 
+// Of the file system that holds the folder.
+Bytes disk_size(const Path& folder);
+
 }  // namespace troupe

@@ -36,21 +36,10 @@ std::vector<FoundRun> find_runs(const Path& folder) {
   return runs;
 }
 
-Result<Prepared> check_workdir(const std::string& workdir) {
-  if (access((workdir + "/.").c_str(), X_OK) != 0) return system_failure("working folder " + workdir);
-  return Prepared{};
-}
-
-Result<Prepared> make_folders(const RunFolder& folder, const std::string& hostfile) {
-  return make_folder(folder.scratch())
-      .and_then([&] { return write_file(folder.hostfile(), hostfile); })
-      .map([&] { return Prepared{.scratch = folder.scratch(), .hostfile = folder.hostfile()}; });
-}
-
 }  // namespace
 
 RunFolder ProcessHost::folder_of(const RunKey& key) const {
-  return RunFolder(folder_ / text("{}.{}.{}.{}", key.task, key.attempt, key.replica, key.run));
+  return RunFolder(options_.runs / text("{}.{}.{}.{}", key.task, key.attempt, key.replica, key.run));
 }
 
 ProcessRun& ProcessHost::run_of(const RunKey& key) {
@@ -59,7 +48,7 @@ ProcessRun& ProcessHost::run_of(const RunKey& key) {
 
 void ProcessHost::list(Reply<std::vector<FoundRun>> found) {
   threads_.control.post(
-      [this, found = std::move(found)] { found(guarded([&] { return find_runs(folder_); })); });
+      [this, found = std::move(found)] { found(guarded([&] { return find_runs(options_.runs); })); });
 }
 
 void ProcessHost::attach(const RunKey& run, std::function<void(RunStatus)> observe) {
@@ -74,13 +63,20 @@ void ProcessHost::prepare(const PreparationStep& step, Reply<Prepared> done) {
     });
     return;
   }
-  threads_.prepare.post([folder = folder_of(step.key), step, done = std::move(done)] {
-    done(step.kind == Kind::CheckWorkdir ? check_workdir(step.workdir) : make_folders(folder, step.hostfile));
-  });
+  threads_.prepare.post(
+      [this, step, done = std::move(done)] { done(take_step(step, folder_of(step.key), options_)); });
 }
 
 void ProcessHost::launch(Launch launch) {
-  threads_.control.post([this, launch = std::move(launch)] { run_of(launch.key).launch(launch, log_root_); });
+  threads_.control.post(
+      [this, launch = std::move(launch)] { run_of(launch.key).launch(launch, log_root(launch.key)); });
+}
+
+void ProcessHost::renew(std::vector<RunKey> runs, Uptime until, Reply<> done) {
+  threads_.control.post([this, runs = std::move(runs), until, done = std::move(done)] {
+    for (const RunKey& run : runs) run_of(run).renew(until);
+    done({});
+  });
 }
 
 void ProcessHost::stop(const RunKey& run) {
@@ -90,7 +86,7 @@ void ProcessHost::stop(const RunKey& run) {
 void ProcessHost::discard(const RunKey& run, Reply<> done) {
   threads_.control.post([this, run, done = std::move(done)] {
     runs_.erase(run);
-    threads_.cleanup.post([folder = folder_of(run), done] { done(remove_tree(folder.path())); });
+    threads_.cleanup.post([folder = folder_of(run), done] { done(remove_run(folder)); });
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "runtime/host/preparation.hpp"
 #include "runtime/host/process_run.hpp"
 #include "runtime/ports/host.hpp"
 
@@ -21,25 +22,29 @@ struct HostThreads {
   }
 };
 
-// Runs replicas as processes of this machine, each under a shim, with a folder under `runs`.
+// Runs replicas as processes of this machine, each under a shim.
 class ProcessHost final : public Host {
  public:
-  ProcessHost(Path runs, Path log_root, HostThreads& threads, Random& random)
-      : folder_(std::move(runs)), log_root_(std::move(log_root)), threads_(threads), random_(random) {}
+  ProcessHost(HostOptions options, HostThreads& threads, Random& random)
+      : options_(std::move(options)), threads_(threads), random_(random) {}
 
   void list(Reply<std::vector<FoundRun>> found) override;
   void attach(const RunKey& run, std::function<void(RunStatus)> observe) override;
   void prepare(const PreparationStep& step, Reply<Prepared> done) override;
   void launch(Launch launch) override;
+  void renew(std::vector<RunKey> runs, Uptime until, Reply<> done) override;
   void stop(const RunKey& run) override;
   void discard(const RunKey& run, Reply<> done) override;
+
+  [[nodiscard]] Path log_root(const RunKey& run) const {
+    return options_.logs.empty() ? folder_of(run).path() : options_.logs;
+  }
 
  private:
   [[nodiscard]] RunFolder folder_of(const RunKey& key) const;
   ProcessRun& run_of(const RunKey& key);
 
-  Path folder_;
-  Path log_root_;
+  HostOptions options_;
   HostThreads& threads_;
   Random& random_;
   std::map<RunKey, ProcessRun> runs_;

@@ -48,9 +48,29 @@ void ProcessRun::launch(const Launch& launch, const Path& log_root) {
   follow(std::move(shim->connection));
 }
 
-void ProcessRun::stop() {
-  const std::string packet = encode(ShimCommand::Stop);
+void ProcessRun::ask(const ShimRequest& request) {
+  const std::string packet = encode(request);
   if (connection_) send(connection_.get(), packet.data(), packet.size(), MSG_NOSIGNAL);
+}
+
+void ProcessRun::stop() { ask({.command = ShimCommand::Stop}); }
+
+void ProcessRun::renew(Uptime until) {
+  lease_ = until;
+  ask({.command = ShimCommand::Lease, .until = until});
+  const Duration left = until - boot_time();
+  if (left > Duration{} && std::exchange(froze_, false)) signal_program(false);
+  // The shim goes first, and says so. This is for a shim that is itself stopped or stuck.
+  lapse_ = worker_.after(left + 200ms, [this] {
+    froze_ = !status_.value_or(RunStatus{}).frozen;
+    if (froze_) signal_program(true);
+  });
+}
+
+void ProcessRun::signal_program(bool freeze) {
+  const auto record = connection_ ? folder_.read().value_or(std::nullopt) : std::nullopt;
+  if (!record || !record->marker || !record->marker->leased) return;
+  freeze ? freeze_tree(record->marker->shim.value) : signal_tree(record->marker->shim.value, {SIGCONT});
 }
 
 void ProcessRun::find_shim() {
@@ -67,6 +87,7 @@ void ProcessRun::find_shim() {
 void ProcessRun::follow(Fd connection) {
   connection_ = std::move(connection);
   saw_shim_ = true;
+  if (lease_) ask({.command = ShimCommand::Lease, .until = *lease_});
   worker_.watch(connection_.get(), [this] { hear(); });
 }
 
@@ -102,7 +123,7 @@ void ProcessRun::read_record() {
   } else if (!record || !record->marker) {
     end(ExitKind::Lost, "its shim ended and left no record");
   } else if (record->exit) {
-    const bool ran = record->exit->kind != ExitKind::StartFailed;
+    const bool ran = record->exit->code().has_value();
     report({.started = ran ? std::optional(record->marker->started) : std::nullopt, .exit = record->exit});
   } else {
     sweep(*record->marker);

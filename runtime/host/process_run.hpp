@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "runtime/codec/codec.hpp"
 #include "runtime/host/port_claim.hpp"
 #include "runtime/posix/worker.hpp"
 #include "runtime/shim/run_folder.hpp"
@@ -19,11 +20,14 @@ class ProcessRun : public Pinned {
   void attach(std::function<void(RunStatus)> observe);
   Result<Port> claim(std::optional<Port> agreed, Random& random);
   void launch(const Launch& launch, const Path& log_root);
+  void renew(Uptime until);
   void stop();
 
  private:
   void find_shim();
   void follow(Fd connection);
+  void ask(const ShimRequest& request);
+  void signal_program(bool freeze);
   void hear();
   void read_record();
   void sweep(const StartMarker& marker);
@@ -40,6 +44,9 @@ class ProcessRun : public Pinned {
   pid_t child_ = 0;  // The shim, if this process started it.
   bool launched_ = false;
   bool saw_shim_ = false;
+  bool froze_ = false;
+  std::optional<Uptime> lease_;
+  Lifetime lapse_;
   Lifetime timer_;
 };
 

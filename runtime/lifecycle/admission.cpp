@@ -7,7 +7,8 @@
 
 namespace troupe {
 
-Result<> fit_to_cluster(TaskPlan& plan, const ClusterConfig& config) {
+Result<> fit_to_cluster(TaskPlan& plan, const ClusterConfig& config,
+                        const std::function<bool(const NodeName&)>& has_node) {
   Strings pools;
   for (const Pool& pool : config.pools) pools.push_back(pool.name.value);
   if (plan.pool.value.empty()) {
@@ -17,7 +18,7 @@ Result<> fit_to_cluster(TaskPlan& plan, const ClusterConfig& config) {
                                          in_quotes(plan.pool.value), abridged(pools, 10)));
   }
   for (const NodeName& name : plan.exclude) {
-    if (std::ranges::count(config.nodes, name, &Node::name) != 0) continue;
+    if (has_node(name)) continue;
     return failure(Fault::NotFound,
                    text("there is no node {} to exclude; `troupe nodes` lists them", in_quotes(name.value)));
   }

@@ -1,14 +1,17 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "runtime/model/changes.hpp"
+#include "runtime/model/config.hpp"
 #include "runtime/model/node.hpp"
 
 namespace troupe {
 
 // Puts the plan in a pool of this cluster, and refuses names that the cluster does not know.
-Result<> fit_to_cluster(TaskPlan& plan, const ClusterConfig& config);
+Result<> fit_to_cluster(TaskPlan& plan, const ClusterConfig& config,
+                        const std::function<bool(const NodeName&)>& has_node);
 
 struct Applicant {
   UserName owner;

@@ -22,13 +22,17 @@ void AgentState::receive(const Desired& desired) {
   for (const Assignment& assignment : desired.assignments) {
     for (const DesiredReplica& replica : assignment.replicas) {
       wanted.insert(replica.key);
-      set_order(
-          replica.key,
-          {.replica = replica, .goal = assignment.goal, .port = assignment.port, .gang = assignment.gang});
+      set_order(replica.key, {.replica = replica,
+                              .goal = assignment.goal,
+                              .port = assignment.port,
+                              .gang = assignment.gang,
+                              .terms = desired.terms,
+                              .leased = assignment.leased});
     }
   }
   for (const auto& [key, run] : runs_) {
-    if (!wanted.contains(key)) set_order(key, {.replica = {.key = key}});
+    if (wanted.contains(key)) continue;
+    set_order(key, {.replica = {.key = key}, .spared = std::ranges::count(desired.spared, key) != 0});
   }
 }
 
@@ -36,7 +40,10 @@ void AgentState::set_order(const RunKey& key, Order order) {
   Run& run = runs_[key];
   run.observation.key = key;
   const auto& old = run.order;
-  if (old && old->replica == order.replica && old->goal == order.goal && old->port == order.port) return;
+  if (old && old->replica == order.replica && old->goal == order.goal && old->port == order.port &&
+      old->spared == order.spared) {
+    return;
+  }
   run.order = std::move(order);
   run.order_due = true;
 }
@@ -48,14 +55,26 @@ void AgentState::observe(Observation observation) {
   exchange_.changed();
 }
 
-void AgentState::forget(const RunKey& key) { runs_.erase(key); }
+void AgentState::forget(const RunKey& key) {
+  const auto run = runs_.extract(key);
+  // The controller takes a run with no exit for a stray.
+  if (run && !run.mapped().observation.process.exit) exchange_.changed();
+}
+
+std::vector<RunKey> AgentState::leased() const {
+  std::vector<RunKey> keys;
+  for (const auto& [key, run] : runs_) {
+    if (run.order && run.order->leased && !run.observation.process.exit) keys.push_back(key);
+  }
+  return keys;
+}
 
 void AgentState::repeat_order(const RunKey& key) {
   if (const auto run = runs_.find(key); run != runs_.end()) run->second.order_due = true;
 }
 
-void AgentState::resize(Capacity capacity) {
-  capacity_ = std::move(capacity);
+void AgentState::describe(Profile profile) {
+  profile_ = std::move(profile);
   exchange_.changed();
 }
 
@@ -92,8 +111,9 @@ std::vector<Order> AgentState::take_orders() {
 std::optional<Report> AgentState::take_message() {
   const auto header = exchange_.send();
   if (!header) return std::nullopt;
-  Report report{.header = *header, .capacity = capacity_};
-  for (const auto& [key, run] : runs_) report.replicas.push_back(run.observation);
+  Report report{.header = *header, .profile = profile_};
+  for (const auto& [key, run] : runs_)
+    report.replicas.emplace_back(run.observation).holds = run.owns.value_or(GpuUse{});
   return report;
 }
 

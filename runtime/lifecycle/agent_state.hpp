@@ -12,8 +12,8 @@ namespace troupe {
 // One machine's runs, set against what the controller wants of it.
 class AgentState {
  public:
-  AgentState(Epoch epoch, Incarnation incarnation, Capacity capacity)
-      : exchange_(epoch, incarnation), capacity_(std::move(capacity)) {}
+  AgentState(Epoch epoch, Incarnation incarnation, Profile profile)
+      : exchange_(epoch, incarnation), profile_(std::move(profile)) {}
 
   // A run that was here before this Agent, and the GPUs that it may still be using.
   void adopt(const RunKey& key, GpuUse gpus);
@@ -22,12 +22,14 @@ class AgentState {
   void forget(const RunKey& key);
   // The run's actor was restarted, and needs its order again.
   void repeat_order(const RunKey& key);
-  void resize(Capacity capacity);
+  void describe(Profile profile);
 
   // The orders that have changed.
   std::vector<Order> take_orders();
   std::optional<Report> take_message();
 
+  [[nodiscard]] std::vector<RunKey> leased() const;
+  [[nodiscard]] std::size_t run_count() const { return runs_.size(); }
   Exchange& exchange() { return exchange_; }
 
  private:
@@ -42,7 +44,7 @@ class AgentState {
   void grant_gpus();
 
   Exchange exchange_;
-  Capacity capacity_;
+  Profile profile_;
   std::map<RunKey, Run> runs_;
 };
 

@@ -30,6 +30,8 @@ class Exchange {
   void timed_out() { due_ = due_ || !acknowledged(); }
   [[nodiscard]] bool acknowledged() const { return acknowledged_ == own_; }
 
+  [[nodiscard]] const Stamp& own() const { return own_; }
+  [[nodiscard]] const Stamp& seen() const { return seen_; }
   // The header of the next message, if one is due.
   std::optional<Header> send();
 

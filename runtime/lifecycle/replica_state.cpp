@@ -11,7 +11,7 @@ namespace {
 using Kind = PreparationStep::Kind;
 
 // Only the first replica takes the last step: it hosts the rendezvous.
-constexpr std::array steps{Kind::CheckWorkdir, Kind::MakeFolders, Kind::ClaimPort};
+constexpr std::array steps{Kind::FindAccount, Kind::CheckWorkdir, Kind::MakeFolders, Kind::ClaimPort};
 
 }  // namespace
 
@@ -28,6 +28,8 @@ void ReplicaState::step_done(const Result<Prepared>& result, Time now) {
     return;
   }
   ++steps_done_;
+  if (result->account) prepared_.account = result->account;
+  if (!result->interface.empty()) prepared_.interface = result->interface;
   if (!result->scratch.empty()) prepared_.scratch = result->scratch;
   if (!result->hostfile.empty()) prepared_.hostfile = result->hostfile;
   if (result->port) seen_.port = result->port;
@@ -37,7 +39,7 @@ ReplicaAction ReplicaState::next(Time now) {
   if (!attached_ || !order_) return {};
   const Order& order = *order_;
   if (alive()) {
-    const bool unwanted = order.goal.value_or(Goal::Stop) == Goal::Stop;
+    const bool unwanted = !order.spared && order.goal.value_or(Goal::Stop) == Goal::Stop;
     if (unwanted && !std::exchange(stopping_, true)) return StopRun{};
   } else if (!order.goal) {
     if (!std::exchange(busy_, true)) return DiscardRun{};
@@ -65,6 +67,9 @@ ReplicaAction ReplicaState::get_ready(const Order& order) {
     const Kind kind = steps.at(steps_done_);
     return PreparationStep{.key = seen_.key,
                            .kind = kind,
+                           .owner = gang.owner,
+                           .account = prepared_.account,
+                           .address = gang.peers.at(seen_.key.replica.value).address,
                            .workdir = gang.plan.workdir,
                            .hostfile = kind == Kind::MakeFolders ? hostfile(gang) : "",
                            .port = order.port};
@@ -74,7 +79,10 @@ ReplicaAction ReplicaState::get_ready(const Order& order) {
   if (order.goal != Goal::Run) return {};
   launched_ = true;
   prepared_.port = order.port;
-  return make_launch(gang, order.replica, node_, prepared_);
+  Launch launch = make_launch(gang, order.replica, node_, prepared_);
+  launch.log_limit = order.terms.log_limit;
+  launch.leased = order.leased && order.terms.on_lapse == OnLapse::Freeze;
+  return launch;
 }
 
 }  // namespace troupe

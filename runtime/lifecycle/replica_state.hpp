@@ -16,6 +16,9 @@ struct Order {
   std::optional<Goal> goal;  // None: the controller does not know the run, or has its exit on record.
   std::optional<Port> port;
   std::shared_ptr<const Gang> gang;
+  Terms terms;
+  bool leased = false;
+  bool spared = false;  // It has no goal, but is left to run.
   bool owns_gpus = false;
 };
 

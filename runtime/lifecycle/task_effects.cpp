@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/lifecycle/outages.hpp"
+
 namespace troupe {
 namespace {
 
@@ -11,7 +13,7 @@ Goal goal_of(const Attempt& attempt) {
 }
 
 std::shared_ptr<const Gang> gang_of(const Task& task) {
-  auto gang = std::make_shared<Gang>(Gang{.plan = *task.plan});
+  auto gang = std::make_shared<Gang>(Gang{.plan = *task.plan, .owner = task.state.owner});
   for (const Replica& replica : task.replicas) {
     gang->peers.push_back(
         {.address = replica.slot.address, .gpus = static_cast<std::uint32_t>(replica.slot.gpus.size())});
@@ -33,7 +35,7 @@ bool needs_verdict(const Task& task) {
 }
 
 Claim::Kind claim_kind(const Task& task) {
-  if (task.live_attempt() != nullptr) return Claim::Kind::Holding;
+  if (task.live_attempt() != nullptr) return wants_to_move(task) ? Claim::Kind::Moving : Claim::Kind::Holding;
   return wants_room(task) ? Claim::Kind::Waiting : Claim::Kind::Nothing;
 }
 
@@ -42,15 +44,16 @@ Claim claim_of(const Task& task, Ticket ticket) {
               .ticket = ticket,
               .kind = claim_kind(task),
               .priority = task.state.settings.priority,
+              .returning = !task.attempts.empty(),
               .plan = task.plan};
-  if (claim.kind == Claim::Kind::Holding) {
+  if (task.live_attempt() != nullptr) {
     for (const Replica& replica : task.replicas) claim.placement.push_back(replica.slot);
   }
   return claim;
 }
 
 std::set<NodeName> nodes_affected(const Task& task, const Changes& changes) {
-  std::set<NodeName> nodes;
+  std::set<NodeName> nodes = changes.contacted;
   if (changes.attempt && !task.attempts.empty()) {
     nodes.insert(task.attempts.back().nodes.begin(), task.attempts.back().nodes.end());
   }
@@ -73,14 +76,16 @@ std::map<NodeName, Assignment> assignments_of(const Task& task, const std::set<N
     Assignment& assignment = assignments[replica.slot.node];
     assignment.goal = goal_of(*attempt);
     assignment.port = attempt->port;
+    assignment.leased = task.may_resubmit();
+    const bool started = replica.process.started || replica.unconfirmed;
     assignment.replicas.push_back(
         {.key = {.task = task.state.id,
                  .attempt = attempt->number,
                  .replica = replica.index,
                  .run = replica.run},
          .gpus = {.gpus = replica.slot.gpus, .share = replica.slot.resources.card_share()},
-         .started = replica.process.started.has_value()});
-    if (replica.process.started || assignment.goal == Goal::Stop) continue;
+         .started = started});
+    if (started || assignment.goal == Goal::Stop) continue;
     if (!gang) gang = gang_of(task);
     assignment.gang = gang;
   }

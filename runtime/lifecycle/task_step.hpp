@@ -1,11 +1,11 @@
 #pragma once
 
 #include <variant>
-#include <vector>
 
 #include "runtime/model/changes.hpp"
 #include "runtime/model/claim.hpp"
 #include "runtime/model/protocol.hpp"
+#include "runtime/model/task.hpp"
 
 namespace troupe {
 
@@ -13,14 +13,19 @@ struct Observed {
   std::vector<Observation> replicas;
 };
 
-struct StopRequest {
+// What a person asks of a live task. Only one that waits can be held.
+struct Wish {
+  enum class Kind : std::uint8_t { Stop, ForceStop, Hold, Release };
+
+  Kind kind = Kind::Stop;
   UserName by;
 };
+constexpr auto names(Wish::Kind /*tag*/) { return name_list("stop", "forced stop", "hold", "release"); }
 
 // Time has passed.
 struct Tick {};
 
-using TaskInput = std::variant<Offer, Waiting, Observed, StopRequest, Verdict, Tick>;
+using TaskInput = std::variant<Offer, Waiting, RoomElsewhere, Observed, Contact, Wish, Verdict, Tick>;
 
 struct Moment {
   Time now;
@@ -34,5 +39,8 @@ void step(Task& task, const TaskInput& input, const Moment& moment, Changes& cha
 
 // When the next Tick is due.
 std::optional<Time> next_deadline(const Task& task, const Moment& moment);
+
+// Makes a live task from a backup safe to load: none of it is launched until a node or a person vouches.
+void distrust(Task& task, RunNumber first_run, Time now, Changes& changes);
 
 }  // namespace troupe

@@ -20,8 +20,8 @@ using enum Status;
 constexpr std::array<Row, 5> legal{{
     {Pending, {Queued, PartiallyPending, Running, Failed, Error, Stopping}},
     {Queued, {Pending, Stopping}},
-    {PartiallyPending, {Running, Failed, Error, Stopping}},
-    {Running, {Succeeded, Failed, Error, Stopping}},
+    {PartiallyPending, {Pending, Queued, Running, Failed, Error, Stopping}},
+    {Running, {Pending, Queued, Succeeded, Failed, Error, Stopping}},
     {Stopping, {Stopped}},
 }};
 

@@ -4,6 +4,11 @@
 #include <spdlog/sinks/rotating_file_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
+#include <chrono>
+#include <filesystem>
+#include <mutex>
+#include <set>
+
 #include "runtime/base/unicode.hpp"
 
 namespace troupe {
@@ -24,7 +29,14 @@ void write(spdlog::level::level_enum level, std::string_view message) {
 Result<> start_logging(const std::string& file, bool echo) {
   return guarded([&] {
     auto& sinks = logger().sinks();
-    sinks.push_back(std::make_shared<spdlog::sinks::rotating_file_sink_mt>(file, std::size_t{10} << 20U, 3));
+    spdlog::file_event_handlers handlers;
+    handlers.after_open = [](const std::string& opened, std::FILE* /*stream*/) {
+      using std::filesystem::perms;
+      std::error_code ignored;
+      std::filesystem::permissions(opened, perms::owner_read | perms::owner_write, ignored);
+    };
+    sinks.push_back(std::make_shared<spdlog::sinks::rotating_file_sink_mt>(file, std::size_t{10} << 20U, 3,
+                                                                           false, handlers));
     if (echo) {
       sinks.emplace_back(std::make_shared<spdlog::sinks::stderr_sink_mt>())->set_level(spdlog::level::warn);
     }
@@ -37,5 +49,20 @@ Result<> start_logging(const std::string& file, bool echo) {
 
 void log_info(std::string_view message) { write(spdlog::level::info, message); }
 void log_warning(std::string_view message) { write(spdlog::level::warn, message); }
+
+void log_refusal(const std::string& message) {
+  constexpr std::size_t most = 200;
+  static std::mutex mutex;
+  static std::set<std::string> told;
+  static std::chrono::steady_clock::time_point forget_at;
+  const std::scoped_lock lock(mutex);
+  if (const auto now = std::chrono::steady_clock::now(); now >= forget_at) {
+    told.clear();
+    forget_at = now + std::chrono::hours{1};
+  }
+  if (told.size() == most || !told.insert(message).second) return;
+  log_warning(message);
+  if (told.size() == most) log_warning("further refusals within this hour are not logged");
+}
 
 }  // namespace troupe

@@ -35,6 +35,7 @@ void MemoryHost::prepare(const PreparationStep& step, Reply<Prepared> done) {
 }
 
 Result<Prepared> MemoryHost::take_step(const PreparationStep& step) {
+  if (step.kind == PreparationStep::Kind::FindAccount) return Prepared{};
   if (step.kind == PreparationStep::Kind::CheckWorkdir) {
     if (!missing_.contains(step.workdir)) return Prepared{};
     return failure(Fault::NotFound, "working folder " + step.workdir + ": No such file or directory");
@@ -56,6 +57,10 @@ void MemoryHost::start(const Launch& launch) {
   const RunKey key = launch.key;
   Run& run = runs_[key];
   if (run.execution) return;
+  if (launch.leased && run.lease <= world_.clock.uptime()) {
+    run.gated = launch;
+    return;
+  }
   run.execution = history_.size();
   run.behaviour = programs_(launch);
   history_.push_back({.launch = launch});
@@ -66,9 +71,46 @@ void MemoryHost::start(const Launch& launch) {
   history_.back().status.started = {.pid = {static_cast<std::int32_t>(1000 + history_.size())},
                                     .time = world_.clock.now()};
   if (!run.behaviour.output.empty()) logs_.append(key, run.behaviour.output, world_.clock.now());
+  run.left = run.behaviour.runs_for;
+  resume(key);
+  follow_lease(key);
+}
+
+void MemoryHost::resume(const RunKey& key) {
+  Run& run = runs_.at(key);
+  history_[run.execution.value_or(0)].spells.emplace_back(world_.clock.now(), Time::max());
   const Exit exit{.number = run.behaviour.exit_status,
                   .message = run.behaviour.exit_status == 0 ? "" : run.behaviour.output};
-  run.natural_end = world_.clock.after(run.behaviour.runs_for, [this, key, exit] { end(key, exit); });
+  run.natural_end = world_.clock.after(run.left, [this, key, exit] { end(key, exit); });
+  report(key);
+}
+
+void MemoryHost::renew(std::vector<RunKey> runs, Uptime until, Reply<> done) {
+  lane_.post([this, runs = std::move(runs), until, done = std::move(done)] {
+    for (const RunKey& key : runs) {
+      runs_[key].lease = until;
+      if (const auto launch = std::exchange(runs_[key].gated, std::nullopt)) start(*launch);
+      follow_lease(key);
+    }
+    done({});
+  });
+}
+
+void MemoryHost::follow_lease(const RunKey& key) {
+  Run& run = runs_.at(key);
+  if (!run.execution || status_of(key).exit || !history_[*run.execution].launch.leased) return;
+  auto& [launch, status, spells] = history_[*run.execution];
+  const Duration left = run.lease - world_.clock.uptime();
+  run.lapse = left > Duration{} ? world_.clock.after(left, [this, key] { follow_lease(key); }) : nullptr;
+  if (std::exchange(status.frozen, !run.lapse) == !run.lapse) return;
+  if (run.lapse) {
+    status.frozen_for += world_.clock.now() - spells.back().second;
+    resume(key);
+    return;
+  }
+  spells.back().second = world_.clock.now();
+  run.left -= spells.back().second - spells.back().first;
+  run.natural_end.reset();
   report(key);
 }
 
@@ -77,7 +119,17 @@ void MemoryHost::stop(const RunKey& run) {
     const auto found = runs_.find(key);
     if (found == runs_.end()) return;
     Run& target = found->second;
+    if (const auto launch = std::exchange(target.gated, std::nullopt)) {
+      target.execution = history_.size();
+      history_.push_back({.launch = *launch});
+      end(key, {.kind = ExitKind::NeverStarted});
+      return;
+    }
     if (!target.execution || std::exchange(target.stopping, true)) return;
+    if (status_of(key).frozen) {
+      end(key, {.kind = ExitKind::Signaled, .number = SIGKILL});
+      return;
+    }
     const bool deaf = target.behaviour.ignores_sigterm;
     const Exit exit{.kind = ExitKind::Signaled, .number = deaf ? SIGKILL : SIGTERM};
     target.kill = world_.clock.after(deaf ? history_[*target.execution].launch.grace : world_.latency(),
@@ -90,7 +142,9 @@ void MemoryHost::end(const RunKey& key, Exit exit) {
   if (!run.execution || status_of(key).exit) return;
   exit.time = world_.clock.now();
   exit.stopped = run.stopping;
-  history_[*run.execution].status.exit = std::move(exit);
+  auto& [launch, status, spells] = history_[*run.execution];
+  if (!spells.empty()) spells.back().second = std::min(spells.back().second, exit.time);
+  status.exit = std::move(exit);
   report(key);
 }
 

@@ -23,6 +23,7 @@ class MemoryHost final : public Host {
   struct Execution {
     Launch launch;
     RunStatus status;
+    std::vector<std::pair<Time, Time>> spells;  // When it ran, between freezes. The last may be open.
   };
   using Programs = std::function<Behaviour(const Launch&)>;
 
@@ -33,6 +34,7 @@ class MemoryHost final : public Host {
   void attach(const RunKey& run, std::function<void(RunStatus)> observe) override;
   void prepare(const PreparationStep& step, Reply<Prepared> done) override;
   void launch(Launch launch) override;
+  void renew(std::vector<RunKey> runs, Uptime until, Reply<> done) override;
   void stop(const RunKey& run) override;
   void discard(const RunKey& run, Reply<> done) override;
 
@@ -53,12 +55,18 @@ class MemoryHost final : public Host {
     Behaviour behaviour;
     std::optional<Port> port;
     bool stopping = false;
+    std::optional<Launch> gated;  // It waits for its first lease.
+    Duration left{};              // Of its running time, when its last spell began.
+    Uptime lease;
+    Lifetime lapse;
     Lifetime natural_end;
     Lifetime kill;
   };
 
   Result<Prepared> take_step(const PreparationStep& step);
   void start(const Launch& launch);
+  void resume(const RunKey& key);
+  void follow_lease(const RunKey& key);
   void end(const RunKey& key, Exit exit);
   void report(const RunKey& key);
   [[nodiscard]] RunStatus status_of(const RunKey& key) const;

@@ -21,6 +21,7 @@ class SeededRandom final : public Random {
 class VirtualClock final : public Clock {
  public:
   [[nodiscard]] Time now() const override { return now_; }
+  [[nodiscard]] Uptime uptime() const override { return Uptime{now_.time_since_epoch()}; }
   Lifetime after(Duration delay, std::function<void()> fire) override;
 
   // A timer that cannot be cancelled.

@@ -10,9 +10,11 @@ namespace troupe {
 // Which of a task's records some steps have changed.
 struct Changes {
   bool state = false;
-  bool attempt = false;  // The latest.
+  bool attempt = false;          // The latest.
+  bool earlier_attempt = false;  // The one before it.
   std::set<ReplicaIndex> replicas;
-  std::vector<Event> events;  // The task's last ones.
+  std::set<NodeName> contacted;  // Nodes that wait to hear that their word was taken in.
+  std::vector<Event> events;     // The task's last ones.
 };
 
 }  // namespace troupe

@@ -18,12 +18,15 @@ struct Ticket {
 
 // All that a task wants of a pool. Each claim replaces the one before.
 struct Claim {
-  enum class Kind : std::uint8_t { Nothing, Waiting, Holding };
+  // Moving: it holds room, some of it on a node whose lease has lapsed, and asks whether it would fit
+  // elsewhere.
+  enum class Kind : std::uint8_t { Nothing, Waiting, Holding, Moving };
 
   TaskId task;
   Ticket ticket;
   Kind kind = Kind::Nothing;
   Priority priority = Priority::Medium;
+  bool returning = false;  // It has had an attempt, and goes ahead of its priority's queue.
   SharedPlan plan;
   Placement placement;  // What it holds.
 };
@@ -32,6 +35,12 @@ struct Waiting {
   TaskId task;
   Reason reason = Reason::None;
   std::string message;
+};
+
+// The answer to Moving. The room is kept until the task's next claim.
+struct RoomElsewhere {
+  TaskId task;
+  Ticket ticket;
 };
 
 struct Offer {

@@ -1,12 +1,14 @@
 #pragma once
 
-#include <algorithm>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "runtime/base/names.hpp"
+#include "runtime/base/quantity.hpp"
 #include "runtime/base/time.hpp"
-#include "runtime/model/resources.hpp"
+#include "runtime/model/ids.hpp"
+#include "runtime/model/run.hpp"
 
 namespace troupe {
 
@@ -18,6 +20,7 @@ constexpr auto names(NodeStatus /*tag*/) {
 struct Gpu {
   GpuId id;
   bool simulated = false;  // Only counted: the machine has no such card.
+
   friend bool operator==(const Gpu&, const Gpu&) = default;
 };
 
@@ -26,7 +29,38 @@ struct Capacity {
   std::string gpu_model;
   Cpus cpus;
   Bytes memory;
+  Bytes disk;  // Of the file system that holds the scratch folders.
+
   friend bool operator==(const Capacity&, const Capacity&) = default;
+};
+
+// What an agent says of its machine.
+struct Profile {
+  PoolName pool;  // Empty for the default.
+  std::string address;
+  std::string network_group;
+  Capacity capacity;
+  std::string version;
+
+  friend bool operator==(const Profile&, const Profile&) = default;
+};
+
+// A run that may still have processes, though no task has it on record as live. It keeps its GPUs.
+struct Stray {
+  RunKey key;
+  GpuUse gpus;
+  bool spared = false;  // The store never knew of it, so it is left to run. Any other is killed.
+
+  friend bool operator==(const Stray&, const Stray&) = default;
+};
+
+// What an administrator wants of a node.
+struct Cordon {
+  bool closed = false;           // To new work.
+  bool draining = false;         // Shown as such until its work is gone.
+  std::optional<Time> deadline;  // When what still runs is evicted.
+
+  friend bool operator==(const Cordon&, const Cordon&) = default;
 };
 
 struct Node {
@@ -36,26 +70,16 @@ struct Node {
   std::string network_group;
   NodeStatus status = NodeStatus::Ready;
   Capacity capacity;
+  std::string message;  // Why it is not ready.
+  Profile profile;
+  Cordon cordon;
+  std::vector<Stray> strays;
+  Duration longest_lease{};  // That it may hold.
+  bool had_cards = false;    // So a GPU that it lacks is broken, and must not be simulated.
+  bool lost = false;
+  bool unsurveyed = false;  // Its next report may show runs that the store never knew.
+
   friend bool operator==(const Node&, const Node&) = default;
-};
-
-struct Pool {
-  PoolName name;
-  friend bool operator==(const Pool&, const Pool&) = default;
-};
-
-struct ClusterConfig {
-  std::string name;
-  Duration start_timeout = 10min;
-  std::vector<Pool> pools;
-  std::vector<Node> nodes;
-  friend bool operator==(const ClusterConfig&, const ClusterConfig&) = default;
-
-  // For tasks and nodes that name none.
-  [[nodiscard]] const PoolName& default_pool() const {
-    const auto named = std::ranges::find(pools, PoolName{"default"}, &Pool::name);
-    return (named == pools.end() ? pools.front() : *named).name;
-  }
 };
 
 }  // namespace troupe

@@ -44,6 +44,14 @@ struct Role {
   friend bool operator==(const Role&, const Role&) = default;
 };
 
+// How often a failed gang is tried again.
+struct Recovery {
+  std::uint32_t restarts = 0;   // In place.
+  std::uint32_t resubmits = 0;  // Placed anew.
+
+  friend bool operator==(const Recovery&, const Recovery&) = default;
+};
+
 // What to run, with every default filled in. It never changes, so tasks with equal plans share one.
 struct TaskPlan {
   WorkloadType type = WorkloadType::Command;
@@ -56,6 +64,7 @@ struct TaskPlan {
   StringMap env;
   StringMap inherited_env;  // Private: never shown.
   Duration grace{};
+  Recovery recovery;
   friend bool operator==(const TaskPlan&, const TaskPlan&) = default;
 
   [[nodiscard]] std::uint32_t replica_count() const;

@@ -9,10 +9,13 @@ namespace troupe {
 
 // One resumable step of getting a replica ready.
 struct PreparationStep {
-  enum class Kind : std::uint8_t { CheckWorkdir, MakeFolders, ClaimPort };
+  enum class Kind : std::uint8_t { FindAccount, CheckWorkdir, MakeFolders, ClaimPort };
 
   RunKey key;
   Kind kind = Kind::CheckWorkdir;
+  UserName owner;
+  std::optional<Account> account;  // As the first step found it.
+  std::string address;             // The node's.
   std::string workdir;
   std::string hostfile;      // Its content.
   std::optional<Port> port;  // The one that the gang already agreed on, if any.
@@ -20,6 +23,8 @@ struct PreparationStep {
 
 // What the steps provide; each fills in its own part.
 struct Prepared {
+  std::optional<Account> account;  // None if the run takes the agent's own.
+  std::string interface;           // The one that has the node's address.
   std::string scratch;
   std::string hostfile;  // Its path.
   std::optional<Port> port;

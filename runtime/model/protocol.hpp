@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
+#include "runtime/model/config.hpp"
 #include "runtime/model/node.hpp"
 #include "runtime/model/plan.hpp"
 #include "runtime/model/run.hpp"
@@ -24,6 +27,7 @@ struct Peer {
 struct Gang {
   TaskPlan plan;
   std::vector<Peer> peers;  // By replica index.
+  UserName owner;
   friend bool operator==(const Gang&, const Gang&) = default;
 };
 
@@ -40,6 +44,7 @@ struct Assignment {
   std::optional<Port> port;
   std::shared_ptr<const Gang> gang;  // Only while a replica here has yet to start.
   std::vector<DesiredReplica> replicas;
+  bool leased = false;  // The task may be resubmitted, so its replicas run under the node's lease.
 };
 
 struct Observation {
@@ -48,6 +53,7 @@ struct Observation {
   std::string activity;
   std::optional<Port> port;
   RunStatus process;
+  GpuUse holds;
   friend bool operator==(const Observation&, const Observation&) = default;
 };
 
@@ -66,16 +72,64 @@ struct Header {
   friend bool operator==(const Header&, const Header&) = default;
 };
 
+// The cluster's settings that an agent applies to each launch.
+struct Terms {
+  OnLapse on_lapse = OnLapse::Freeze;
+  Bytes log_limit;
+
+  friend bool operator==(const Terms&, const Terms&) = default;
+};
+
 struct Desired {
   Header header;
   std::vector<Assignment> assignments;
+  std::vector<RunKey> spared;  // Neither wanted nor to be stopped.
+  Terms terms;
 };
 
 struct Report {
   Header header;
-  Capacity capacity;
+  Profile profile;
   std::vector<Observation> replicas;
   friend bool operator==(const Report&, const Report&) = default;
 };
+
+// The heartbeat. Its times are on the agent's clock, and the controller only compares them to each other.
+struct Renewal {
+  Stamp stamp;  // Of the agent's state.
+  Uptime asked_at;
+  Duration heartbeat{};
+  bool wants_lease = false;
+  bool parting = false;  // The agent is about to shut down.
+  Uptime held_from;      // The lease that it has.
+  Duration held_for{};
+
+  friend bool operator==(const Renewal&, const Renewal&) = default;
+};
+
+struct Grant {
+  Header header;  // It counts only together with the Desired of this stamp, or a later one.
+  Uptime asked_at;
+  Duration length{};  // From `asked_at`; none if no lease was wanted.
+  Duration heartbeat{};
+  bool parting = false;
+
+  friend bool operator==(const Grant&, const Grant&) = default;
+};
+
+// Empty stands for a kind that only a later version knows.
+using AgentMessage = std::variant<std::monostate, Report, Renewal>;
+using NodeMessage = std::variant<std::monostate, Desired, Grant>;
+
+// The versions of the protocol that one side speaks.
+struct VersionRange {
+  std::uint16_t oldest = 1;
+  std::uint16_t newest = 1;
+};
+
+inline std::optional<std::uint16_t> agree(VersionRange a, VersionRange b) {
+  const std::uint16_t version = std::min(a.newest, b.newest);
+  return version < std::max(a.oldest, b.oldest) ? std::nullopt : std::optional(version);
+}
 
 }  // namespace troupe

@@ -29,6 +29,7 @@ struct Exit {
   Time time;                // When the program itself ended, by the node's clock.
   bool stopped = false;     // It had been told to stop.
   std::string message;      // The system's reason, or the end of the log.
+  bool after_thaw = false;  // It ended so soon after a freeze that the freeze is the likely cause.
   friend bool operator==(const Exit&, const Exit&) = default;
 
   // As a shell reports it.
@@ -49,6 +50,8 @@ struct Started {
 struct RunStatus {
   std::optional<Started> started;
   std::optional<Exit> exit;
+  bool frozen = false;    // Its lease has lapsed.
+  Duration frozen_for{};  // In all, until its last thaw.
   friend bool operator==(const RunStatus&, const RunStatus&) = default;
 };
 
@@ -56,6 +59,17 @@ struct GpuUse {
   std::vector<GpuId> gpus;
   Gpus share;  // Of each.
   friend bool operator==(const GpuUse&, const GpuUse&) = default;
+};
+
+// A user, as one node knows them.
+struct Account {
+  UserName name;
+  std::uint32_t uid = 0;
+  std::uint32_t gid = 0;
+  std::vector<std::uint32_t> groups;
+  std::string home;
+
+  friend bool operator==(const Account&, const Account&) = default;
 };
 
 // All that is needed to start a run's program.
@@ -67,6 +81,9 @@ struct Launch {
   std::string workdir;
   Duration grace{};
   GpuUse gpus;
+  std::optional<Account> account;  // None keeps the agent's.
+  Bytes log_limit;                 // None is no limit.
+  bool leased = false;             // It runs only while it has a lease.
   friend bool operator==(const Launch&, const Launch&) = default;
 };
 
@@ -76,6 +93,7 @@ struct StartMarker {
   Pid shim;
   Started started;
   GpuUse gpus;
+  bool leased = false;
   friend bool operator==(const StartMarker&, const StartMarker&) = default;
 };
 

@@ -28,8 +28,10 @@ constexpr bool is_final(Status status) {
          status == Status::Stopped;
 }
 
-enum class Substatus : std::uint8_t { None, Held, Ending };
-constexpr auto names(Substatus /*tag*/) { return name_list("None", "Held", "Ending"); }
+enum class Substatus : std::uint8_t { None, Held, Ending, NodeUnreachable, Restarting, Resubmitting };
+constexpr auto names(Substatus /*tag*/) {
+  return name_list("None", "Held", "Ending", "NodeUnreachable", "Restarting", "Resubmitting");
+}
 
 enum class ReplicaStatus : std::uint8_t { Pending, Preparing, Running, Succeeded, Failed, Stopped, Lost };
 constexpr auto names(ReplicaStatus /*tag*/) {
@@ -48,10 +50,17 @@ enum class Reason : std::uint8_t {
   ReplicaLost,
   PeerFailed,
   StopRequested,
+  NodeUnreachable,
+  NodeLost,
+  Evicted,
+  Held,
+  Restored,
+  Thawed,
 };
 constexpr auto names(Reason /*tag*/) {
   return name_list("None", "InsufficientResources", "Fragmentation", "Reserved", "ExitCode", "StartFailed",
-                   "StartTimeout", "TimeLimit", "ReplicaLost", "PeerFailed", "StopRequested");
+                   "StartTimeout", "TimeLimit", "ReplicaLost", "PeerFailed", "StopRequested",
+                   "NodeUnreachable", "NodeLost", "Evicted", "Held", "Restored", "Thawed");
 }
 
 enum class Stage : std::uint8_t { Submission, Queuing, Preparation, Running, Completion };

@@ -10,4 +10,12 @@ ReplicaStatus Replica::status() const {
   return exit.code() == 0 ? ReplicaStatus::Succeeded : ReplicaStatus::Failed;
 }
 
+std::uint32_t spent(const std::vector<Attempt>& attempts, AttemptKind kind) {
+  std::uint32_t count = 0;
+  for (std::size_t index = 1; index < attempts.size(); ++index) {
+    if (attempts[index].kind == kind && !attempts[index - 1].excused) ++count;
+  }
+  return count;
+}
+
 }  // namespace troupe

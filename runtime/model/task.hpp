@@ -1,11 +1,13 @@
 #pragma once
 
 #include <bitset>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "runtime/model/plan.hpp"
+#include "runtime/model/protocol.hpp"
 #include "runtime/model/run.hpp"
 #include "runtime/model/status.hpp"
 
@@ -39,6 +41,7 @@ struct TaskState {
   std::bitset<names(Status{}).size()> reached;
   Cause cause;
   AttemptNumber attempt;
+  RunNumber first_run{1};  // Of its next attempts. A restore raises it past any that may have been used.
   std::uint32_t event_count = 0;
   Time created_at;
   Time updated_at;
@@ -59,8 +62,14 @@ struct Attempt {
   std::optional<Time> ending_at;  // Its replicas are being stopped, for `cause`.
   std::optional<Time> finished_at;
   Cause cause;
+  bool forced = false;   // Its stop does not wait for a silent node.
+  bool excused = false;  // It ended through no fault of its own, so the next one costs no budget.
+  Duration frozen_for{};
   friend bool operator==(const Attempt&, const Attempt&) = default;
 };
+
+// How much of the budget for this kind of attempt is used.
+std::uint32_t spent(const std::vector<Attempt>& attempts, AttemptKind kind);
 
 struct Replica {
   ReplicaIndex index;
@@ -69,12 +78,18 @@ struct Replica {
   bool prepared = false;
   std::string activity;  // What it is preparing.
   RunStatus process;
+  bool unreachable = false;  // Its node is silent, or was when the replica was given up.
+  bool unconfirmed = false;  // It came from a backup, and its node has not shown it since.
   friend bool operator==(const Replica&, const Replica&) = default;
 
   [[nodiscard]] ReplicaStatus status() const;
   [[nodiscard]] bool failed() const {
     return status() == ReplicaStatus::Failed || status() == ReplicaStatus::Lost;
   }
+  // It was given up with its node, and nobody saw it end.
+  [[nodiscard]] bool written_off() const { return unreachable && status() == ReplicaStatus::Lost; }
+  // A restored store and its node disagree, so it may have run to its end since the backup.
+  [[nodiscard]] bool unaccounted() const { return unconfirmed && status() == ReplicaStatus::Lost; }
 };
 
 struct Event {
@@ -87,12 +102,33 @@ struct Event {
   friend bool operator==(const Event&, const Event&) = default;
 };
 
+// A Node's word to a task that has replicas there.
+struct Contact {
+  enum class Reach : std::uint8_t { Unknown, Heard, Silent };
+
+  NodeName node;
+  Stamp serial;  // The task quotes it, once it has acted on this.
+  Reach reach = Reach::Unknown;
+  bool lapsed = false;  // Whatever ran there under a lease is surely frozen.
+  bool lost = false;    // It has been silent for node_timeout, or was removed.
+
+  bool evict = false;
+
+  friend bool operator==(const Contact&, const Contact&) = default;
+};
+constexpr auto names(Contact::Reach /*tag*/) { return name_list("Unknown", "Heard", "Silent"); }
+
 struct Task {
   TaskState state;
   SharedPlan plan;
   std::vector<Attempt> attempts;
-  std::vector<Replica> replicas;  // Of the latest attempt.
+  std::vector<Replica> replicas;         // Of the latest attempt.
+  std::map<NodeName, Contact> contacts;  // Not stored: the nodes say it again.
 
+  // Whether it may yet be placed anew. Its replicas then run under a lease.
+  [[nodiscard]] bool may_resubmit() const {
+    return spent(attempts, AttemptKind::Resubmit) < plan->recovery.resubmits;
+  }
   // The attempt that holds room on nodes, if there is one.
   [[nodiscard]] const Attempt* live_attempt() const {
     return attempts.empty() || attempts.back().finished_at ? nullptr : &attempts.back();
@@ -104,6 +140,9 @@ struct Verdict {
   AttemptNumber attempt;
   Status status = Status::Failed;
   Cause cause;
+  std::optional<AttemptKind> next;  // If it is tried again; `status` then does not count.
+  bool excused = false;
+  bool held = false;  // The next attempt waits for an administrator.
 };
 
 }  // namespace troupe

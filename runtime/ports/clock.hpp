@@ -28,6 +28,7 @@ class Pinned {
 class Clock : public Pinned {
  public:
   [[nodiscard]] virtual Time now() const = 0;
+  [[nodiscard]] virtual Uptime uptime() const = 0;
   [[nodiscard]] virtual Lifetime after(Duration delay, std::function<void()> fire) = 0;
 };
 

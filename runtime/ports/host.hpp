@@ -27,6 +27,8 @@ class Host : public Pinned {
   virtual void prepare(const PreparationStep& step, Reply<Prepared> done) = 0;
   // Does nothing if the run was ever started. A failure is reported as the run's exit.
   virtual void launch(Launch launch) = 0;
+  // Lets these leased runs go on until then, and thaws them. They may be launched later.
+  virtual void renew(std::vector<RunKey> runs, Uptime until, Reply<> done) = 0;
   // SIGTERM to all of its processes, then SIGKILL after its grace time.
   virtual void stop(const RunKey& run) = 0;
   // Forgets a run that has no processes, and deletes all of its files but the log.

@@ -8,7 +8,8 @@
 namespace troupe {
 
 // One end of the channel between a Node and its Agent. A message arrives whole or not at all; it may be
-// lost, repeated or overtaken.
+// lost, repeated or overtaken. An empty one is the link's own: it tells the Node that the connection has
+// broken, and the Agent that there is a new one.
 class Link : public Pinned {
  public:
   virtual void send(std::string message) = 0;

@@ -7,20 +7,10 @@
 
 #include "runtime/base/reply.hpp"
 #include "runtime/model/ids.hpp"
+#include "runtime/model/log_parcel.hpp"
 #include "runtime/ports/clock.hpp"
 
 namespace troupe {
-
-// The bytes from `offset` up to the next mark were written at `time`.
-struct LogMark {
-  std::uint64_t offset = 0;
-  Time time;
-};
-
-struct LogChunk {
-  std::string bytes;
-  std::vector<LogMark> marks;  // Those that cover `bytes`, in order.
-};
 
 // What each run printed. A run that printed nothing has an empty log.
 class LogStore : public Pinned {

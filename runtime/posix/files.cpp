@@ -68,6 +68,16 @@ Result<> write_file(const Path& path, std::string_view content) {
   return {};
 }
 
+Result<> replace_file(const Path& path, std::string_view content) {
+  const Path partial = path.string() + ".partial";
+  const Fd file = open_file(partial, O_WRONLY | O_CREAT | O_TRUNC);
+  if (!file || write_all(file.get(), content) != content.size() || fsync(file.get()) != 0 ||
+      rename(partial.c_str(), path.c_str()) != 0) {
+    return system_failure("cannot write " + path.string());
+  }
+  return sync_folder(path.parent_path());
+}
+
 Bytes free_space(const Path& path) {
   struct statvfs disk{};
   if (statvfs(path.c_str(), &disk) != 0 || disk.f_blocks == 0) {
@@ -97,6 +107,8 @@ Result<> remove_tree(const Path& path) {
   std::error_code error;
   fs::remove_all(path, error);
   if (!error) return {};
+  // Root needs no permission, and must not be led to change a file that a link names.
+  if (geteuid() == 0) return system_failure("cannot remove " + path.string(), error.value());
   for (fs::recursive_directory_iterator entry(path, error), end; entry != end; entry.increment(error)) {
     if (fs::is_directory(entry->symlink_status(error))) {
       fs::permissions(*entry, fs::perms::owner_all, fs::perm_options::add, error);

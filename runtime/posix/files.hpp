@@ -52,6 +52,9 @@ std::string read_at(int fd, std::uint64_t offset, std::size_t most);
 std::size_t write_all(int fd, std::string_view bytes);
 Result<> write_file(const Path& path, std::string_view content);
 
+// Whole or not at all, and synced.
+Result<> replace_file(const Path& path, std::string_view content);
+
 // What an ordinary user may still write there; very much if the file system does not say.
 Bytes free_space(const Path& path);
 

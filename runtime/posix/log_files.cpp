@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <array>
 #include <bit>
@@ -27,6 +28,12 @@ std::vector<LogMark> read_marks(const Fd& index, std::uint64_t first, std::size_
     marks.push_back({.offset = static_cast<std::uint64_t>(raw[0]), .time = Time{Duration{raw[1]}}});
   }
   return marks;
+}
+
+std::string raw(const LogMark& mark) {
+  const RawMark numbers{static_cast<std::int64_t>(mark.offset), mark.time.time_since_epoch().count()};
+  const auto bytes = std::bit_cast<std::array<char, sizeof numbers>>(numbers);
+  return {bytes.data(), bytes.size()};
 }
 
 // The number of the last mark at or before `offset`.
@@ -72,7 +79,74 @@ LogChunk LogFiles::read(std::uint64_t offset, std::size_t most) const {
   return chunk;
 }
 
+Result<> LogFiles::extend(std::uint64_t offset, const LogChunk& chunk) const {
+  const Fd marks = open_file(index(), O_RDWR | O_CREAT);
+  const std::uint64_t count = size_of(index()) / sizeof(RawMark);
+  const auto last = count == 0 ? std::vector<LogMark>{} : read_marks(marks, count - 1, 1);
+  std::string fresh;
+  for (const LogMark& mark : chunk.marks) {
+    if (last.empty() || mark.offset > last.front().offset) fresh += raw(mark);
+  }
+  lseek(marks.get(), static_cast<off_t>(count * sizeof(RawMark)), SEEK_SET);
+  if (!marks || write_all(marks.get(), fresh) != fresh.size())
+    return system_failure("cannot write a log's index");
+  for (std::string_view rest = chunk.bytes; !rest.empty();) {
+    const Fd file = open_file(segment(offset / segment_size), O_WRONLY | O_CREAT | O_APPEND);
+    const std::string_view part = rest.substr(0, segment_size - (offset % segment_size));
+    if (!file || write_all(file.get(), part) != part.size()) return system_failure("cannot write a log");
+    // A flood goes to the disk as it comes, so that the sync at its end is short.
+    if (part.size() >= 16384) sync_file_range(file.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+    offset += part.size();
+    rest.remove_prefix(part.size());
+  }
+  return {};
+}
+
+Result<> LogFiles::sync() const {
+  const std::uint64_t length = size();
+  if (length == 0) return {};
+  std::vector<Path> paths{index(), index().parent_path(), index().parent_path().parent_path()};
+  for (std::uint64_t number = 0; number * segment_size < length; ++number) paths.push_back(segment(number));
+  for (const Path& path : paths) {
+    const Fd file = open_file(path, O_RDONLY);
+    if (!file || fsync(file.get()) != 0) return system_failure("cannot sync a log");
+  }
+  return {};
+}
+
+bool has_room_for_logs(const Path& folder) {
+  return make_folder(folder) && free_space(folder) >= one_mebibyte * 8;
+}
+
 void LogWriter::append(std::string_view bytes, Time now) {
+  const Bytes before = printed_;
+  printed_.value += std::ssize(bytes);
+  if (!limit_ || printed_ <= limit_) {
+    write(bytes, now);
+    return;
+  }
+  const auto kept = static_cast<std::size_t>(std::min<std::int64_t>(limit_.value / 4, 65536));
+  if (before <= limit_) {
+    const auto room = static_cast<std::size_t>((limit_ - before).value);
+    write(bytes.substr(0, room), now);
+    write("\n[troupe: the log is cut here, at its log_limit of " + to_text(limit_) +
+              "; its end follows when the replica ends]\n",
+          now);
+    bytes.remove_prefix(room);
+  }
+  tail_ += bytes;
+  tail_.erase(0, tail_.size() - std::min(tail_.size(), kept));
+}
+
+void LogWriter::finish(Time now) {
+  if (limit_ && printed_ > limit_) {
+    write("[troupe: " + std::to_string((printed_ - limit_).value - std::ssize(tail_)) + " bytes were cut]\n",
+          now);
+  }
+  write(tail_, now);
+}
+
+void LogWriter::write(std::string_view bytes, Time now) {
   if (dropped_ != 0) {
     const std::string note =
         "\n[troupe: " + std::to_string(dropped_) + " bytes are missing here: the disk was full]\n";
@@ -101,21 +175,17 @@ std::size_t LogWriter::store(std::string_view bytes, Time now) {
   return done;
 }
 
-// A flood of output must leave room for the store and for other runs' records.
 bool LogWriter::has_room(std::size_t size) {
   constexpr std::uint64_t check_every = std::uint64_t{1} << 18U;
   if (size_ + size <= checked_to_) return true;
-  const Path folder = files_.index().parent_path();
-  if (!make_folder(folder) || free_space(folder) < one_mebibyte * 8) return false;
+  if (!has_room_for_logs(files_.index().parent_path())) return false;
   checked_to_ = size_ + size + check_every;
   return true;
 }
 
 void LogWriter::mark(Time now) {
   if (!index_) index_ = open_file(files_.index(), O_WRONLY | O_CREAT | O_APPEND);
-  const RawMark raw{static_cast<std::int64_t>(size_), now.time_since_epoch().count()};
-  const auto bytes = std::bit_cast<std::array<char, sizeof raw>>(raw);
-  write_all(index_.get(), {bytes.data(), bytes.size()});
+  write_all(index_.get(), raw({.offset = size_, .time = now}));
   marked_at_ = now;
 }
 

@@ -8,6 +8,7 @@
 #include <array>
 #include <csignal>
 #include <map>
+#include <set>
 
 namespace troupe {
 namespace {
@@ -89,6 +90,26 @@ void signal_process(const Process& process, int signal) {
   if (!handle || syscall(SYS_pidfd_send_signal, handle.get(), signal, nullptr, 0) != 0) {
     kill(process.pid, signal);
   }
+}
+
+// By group, because that also reaches a process which is being forked just now.
+void signal_tree(pid_t root, std::initializer_list<int> signals) {
+  std::set<pid_t> groups;
+  for (const Process& process : descendants(root)) {
+    if (process.group != root) {
+      groups.insert(process.group);
+      continue;
+    }
+    for (const int signal : signals) signal_process(process, signal);
+  }
+  for (const pid_t group : groups) {
+    for (const int signal : signals) killpg(group, signal);
+  }
+}
+
+void freeze_tree(pid_t root) {
+  // A process may leave its group between the listing and the signal, but not once it is stopped.
+  for (int round = 0; round < 3; ++round) signal_tree(root, {SIGSTOP});
 }
 
 bool has_variable(pid_t pid, const std::string& variable) {

@@ -26,6 +26,10 @@ std::vector<Process> descendants(pid_t root);
 
 // Does nothing if the pid now belongs to another process.
 void signal_process(const Process& process, int signal);
+// To every descendant of `root`, which must not share its process group with any other process.
+void signal_tree(pid_t root, std::initializer_list<int> signals);
+// Stops them all, also those that are being forked meanwhile.
+void freeze_tree(pid_t root);
 // Whether it started with this `NAME=VALUE`.
 bool has_variable(pid_t pid, const std::string& variable);
 

@@ -52,11 +52,4 @@ Fd bind_tcp(in_addr address, std::uint16_t port, bool reuse) {
   return result;
 }
 
-std::uint16_t port_of(const Fd& socket) {
-  sockaddr_in where{};
-  socklen_t size = sizeof where;
-  getsockname(socket.get(), generic(where), &size);
-  return ntohs(where.sin_port);
-}
-
 }  // namespace troupe

@@ -19,6 +19,5 @@ Fd connect_unix(const Path& path, int type);
 Fd claim_name(const std::string& name);
 
 Fd bind_tcp(in_addr address, std::uint16_t port, bool reuse);
-std::uint16_t port_of(const Fd& socket);
 
 }  // namespace troupe

@@ -2,10 +2,18 @@
 
 #include <sys/random.h>
 
+#include <ctime>
+
 #include "runtime/base/format.hpp"
 #include "runtime/posix/files.hpp"
 
 namespace troupe {
+
+Uptime boot_time() {
+  timespec now{};
+  clock_gettime(CLOCK_BOOTTIME, &now);
+  return Uptime{std::chrono::seconds{now.tv_sec} + Duration{now.tv_nsec / 1000}};
+}
 
 std::uint64_t SystemRandom::next() {
   std::uint64_t value = 0;

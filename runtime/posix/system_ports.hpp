@@ -7,9 +7,12 @@ namespace troupe {
 
 inline Time wall_time() { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); }
 
+Uptime boot_time();
+
 class SystemClock final : public Clock {
  public:
   [[nodiscard]] Time now() const override { return wall_time(); }
+  [[nodiscard]] Uptime uptime() const override { return boot_time(); }
   Lifetime after(Duration delay, std::function<void()> fire) override {
     return worker_.after(delay, std::move(fire));
   }

@@ -3,7 +3,7 @@
 namespace troupe {
 
 void Ledger::set_node(const Node& node) {
-  Room room(node.capacity);
+  Room room(node);
   for (const auto& [task, placement] : holdings_) {
     for (const Slot& slot : placement) {
       if (slot.node == node.name) room.take(slot);

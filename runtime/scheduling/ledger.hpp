@@ -23,6 +23,7 @@ class Ledger {
   friend bool operator==(const Ledger&, const Ledger&) = default;
 
   void set_node(const Node& node);
+  void remove_node(const NodeName& name) { nodes_.erase(name); }
   // In place of whatever the task held before.
   void hold(TaskId task, Placement placement);
   void release(TaskId task);

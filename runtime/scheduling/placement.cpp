@@ -21,9 +21,10 @@ std::vector<Candidate> candidates_for(const Ledger& ledger, const TaskPlan& plan
   for (const auto& [name, entry] : ledger.nodes()) {
     if (std::ranges::count(plan.exclude, name) != 0) continue;
     if (against == Against::EmptyNodes) {
-      candidates.push_back({.node = &entry.node, .room = Room(entry.node.capacity)});
+      candidates.push_back({.node = &entry.node, .room = Room({.capacity = entry.node.capacity})});
     } else if (entry.node.status == NodeStatus::Ready) {
-      candidates.push_back({.node = &entry.node, .room = entry.room});
+      candidates.push_back(
+          {.node = &entry.node, .room = against == Against::FreeRoom ? entry.room : Room(entry.node)});
     }
   }
   return candidates;

@@ -28,7 +28,8 @@ struct Shortage {
   std::int64_t room_for = 0;   // Replicas of that role.
 };
 
-enum class Against : std::uint8_t { FreeRoom, EmptyNodes };
+// The free room of the ready nodes; those nodes once their tasks have ended; all nodes, with nothing on them.
+enum class Against : std::uint8_t { FreeRoom, ReadyNodes, EmptyNodes };
 
 // A place for every replica, or the reason why there is none.
 tl::expected<Placement, Shortage> place(const Ledger& ledger, const TaskPlan& plan, Against against);

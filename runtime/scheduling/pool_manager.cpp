@@ -1,15 +1,30 @@
 #include "runtime/scheduling/pool_manager.hpp"
 
+#include <tuple>
 #include <utility>
 
 namespace troupe {
 
 PoolManager::Turn PoolManager::turn_of(const Claim& claim) {
-  return {.rank = -static_cast<int>(claim.priority), .task = claim.task};
+  return {.rank = (-2 * static_cast<int>(claim.priority)) - (claim.returning ? 1 : 0), .task = claim.task};
 }
 
 void PoolManager::set_node(const Node& node) {
+  const auto bearing = [](const Node& each) {
+    return std::tie(each.status, each.capacity, each.strays, each.address);
+  };
+  const auto known = ledger_.nodes().find(node.name);
+  if (known != ledger_.nodes().end() && bearing(known->second.node) == bearing(node)) return;
   ledger_.set_node(node);
+  examine_again();
+}
+
+void PoolManager::remove_node(const NodeName& name) {
+  ledger_.remove_node(name);
+  examine_again();
+}
+
+void PoolManager::examine_again() {
   queue_.clear();
   for (const auto& [task, entry] : claims_) {
     if (!ledger_.holdings().contains(task)) unexamined_.insert(task);
@@ -27,7 +42,9 @@ void PoolManager::set_claim(Claim claim) {
     claims_.erase(known);
   }
   ledger_.release(task);
-  if (claim.kind == Claim::Kind::Holding) {
+  movers_.erase(task);
+  if (claim.kind == Claim::Kind::Moving) movers_[task] = claim;
+  if (claim.kind == Claim::Kind::Holding || claim.kind == Claim::Kind::Moving) {
     ledger_.hold(task, std::move(claim.placement));
   } else if (claim.kind == Claim::Kind::Waiting) {
     claims_[task] = {.claim = std::move(claim)};
@@ -35,15 +52,38 @@ void PoolManager::set_claim(Claim claim) {
   }
 }
 
+void PoolManager::find_room_for_movers(PoolDecisions& decisions) {
+  for (auto& [task, claim] : std::exchange(movers_, {})) {
+    // What it holds on healthy nodes comes free when it moves.
+    ledger_.release(task);
+    Placement held = claim.placement;
+    if (const auto elsewhere = place(ledger_, *claim.plan, Against::FreeRoom)) {
+      held.insert(held.end(), elsewhere->begin(), elsewhere->end());
+      decisions.moves.push_back({.task = task, .ticket = claim.ticket});
+    } else {
+      movers_[task] = std::move(claim);
+    }
+    ledger_.hold(task, std::move(held));
+  }
+}
+
+std::vector<TaskId> PoolManager::queue() const {
+  std::vector<TaskId> tasks;
+  tasks.reserve(queue_.size());
+  for (const Turn& turn : queue_) tasks.push_back(turn.task);
+  return tasks;
+}
+
 PoolDecisions PoolManager::decide() {
   PoolDecisions decisions;
+  find_room_for_movers(decisions);
   const std::set<TaskId> arrivals = std::exchange(unexamined_, {});
   // A burst is mostly tasks of a few plans, and each plan is tried once.
   std::map<const TaskPlan*, bool> feasible;
   for (const TaskId task : arrivals) {
     const Claim& claim = claims_.at(task).claim;
     const auto [known, first] = feasible.try_emplace(claim.plan.get());
-    if (first) known->second = place(ledger_, *claim.plan, Against::EmptyNodes).has_value();
+    if (first) known->second = place(ledger_, *claim.plan, Against::ReadyNodes).has_value();
     if (known->second) queue_.insert(turn_of(claim));
   }
   offer_in_order(decisions);
@@ -81,7 +121,8 @@ void PoolManager::tell(TaskId task, const Wait& wait, PoolDecisions& decisions) 
 Wait PoolManager::diagnose(const Claim& claim) const {
   const TaskPlan& plan = *claim.plan;
   if (!queue_.contains(turn_of(claim))) {
-    return never_fits(place(ledger_, plan, Against::EmptyNodes).error(), plan);
+    const auto ever = place(ledger_, plan, Against::EmptyNodes);
+    return ever ? needs_absent_nodes(plan, ledger_) : never_fits(ever.error(), plan);
   }
   const auto now = place(ledger_, plan, Against::FreeRoom);
   return now ? behind(queue_.begin()->task) : no_room(now.error(), plan, ledger_);

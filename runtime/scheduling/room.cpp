@@ -5,10 +5,12 @@
 
 namespace troupe {
 
-Room::Room(const Capacity& capacity) : cpus_(capacity.cpus), memory_(capacity.memory) {
-  gpus_.reserve(capacity.gpus.size());
-  for (const Gpu& gpu : capacity.gpus) gpus_.emplace_back(gpu.id, one_gpu);
+Room::Room(const Node& node) : cpus_(node.capacity.cpus), memory_(node.capacity.memory) {
+  gpus_.reserve(node.capacity.gpus.size());
+  for (const Gpu& gpu : node.capacity.gpus) gpus_.emplace_back(gpu.id, one_gpu);
   std::ranges::sort(gpus_);
+  for (const Stray& stray : node.strays)
+    take({.gpus = stray.gpus.gpus, .resources = {.gpus = stray.gpus.share}});
 }
 
 void Room::add(const Slot& slot, std::int64_t sign) {

@@ -10,7 +10,8 @@ namespace troupe {
 // What is free on one node. An amount is negative if the node shrank under running work.
 class Room {
  public:
-  explicit Room(const Capacity& capacity);
+  // With no task on it. Its strays keep their GPUs.
+  explicit Room(const Node& node);
   friend bool operator==(const Room&, const Room&) = default;
 
   void take(const Slot& slot) { add(slot, -1); }

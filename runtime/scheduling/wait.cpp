@@ -105,4 +105,20 @@ Wait behind(TaskId first) {
                        "Submit it with a higher --priority than that task has."}};
 }
 
+Wait needs_absent_nodes(const TaskPlan& plan, const Ledger& ledger) {
+  Strings absent;
+  for (const auto& [name, entry] : ledger.nodes()) {
+    if (entry.node.status != NodeStatus::Ready) {
+      absent.push_back(text("{} is {}", name, entry.node.status));
+    } else if (!entry.node.strays.empty()) {
+      absent.push_back(text("{} has stray replicas", name));
+    }
+  }
+  const std::string summary = text("waiting for nodes of pool {} that take no work now", plan.pool);
+  return {.summary = summary,
+          .detail = text("{}: {}; it holds up no other task", summary, abridged(absent, 8)),
+          .remedies = {"See what is wrong with them: troupe nodes",
+                       "An administrator opens a cordoned node with `troupe admin uncordon NODE`."}};
+}
+
 }  // namespace troupe

@@ -19,6 +19,8 @@ struct Wait {
 
 Wait never_fits(const Shortage& shortage, const TaskPlan& plan);
 Wait no_room(const Shortage& shortage, const TaskPlan& plan, const Ledger& ledger);
+// It would fit, if nodes that are not ready were, or if their strays were gone.
+Wait needs_absent_nodes(const TaskPlan& plan, const Ledger& ledger);
 Wait behind(TaskId first);
 
 }  // namespace troupe

@@ -1,7 +1,9 @@
 #include "runtime/shim/program.hpp"
 
 #include <fcntl.h>
+#include <grp.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
@@ -23,8 +25,33 @@ Pipe make_pipe() {
   return {.read = Fd(ends[0]), .write = Fd(ends[1])};
 }
 
+// As far as the machine allows: only root may pass the hard limit.
+void raise_limit(int resource, rlim_t wanted) {
+  rlimit limit{};
+  getrlimit(resource, &limit);
+  const rlimit full{.rlim_cur = std::max(limit.rlim_cur, wanted),
+                    .rlim_max = std::max(limit.rlim_max, wanted)};
+  if (setrlimit(resource, &full) == 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(resource, &limit);
+}
+
+bool become(const Account& account) {
+  return setgroups(account.groups.size(), account.groups.data()) == 0 && setgid(account.gid) == 0 &&
+         setuid(account.uid) == 0;
+}
+
 // Returns only if it fails.
 Error execute(Launch launch) {
+  // InfiniBand pins memory, and data loaders pass descriptors by the thousand.
+  raise_limit(RLIMIT_MEMLOCK, RLIM_INFINITY);
+  raise_limit(RLIMIT_NOFILE, 131072);
+  const pid_t shim = getppid();
+  if (launch.account && !become(*launch.account))
+    return system_failure("cannot become " + launch.account->name.value).value();
+  // A change of user clears this.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != shim) _exit(1);
   if (chdir(launch.workdir.c_str()) != 0) return system_failure("working folder " + launch.workdir).value();
   std::vector<char*> env = c_strings(launch.env);
   environ = env.data();  // So that the search uses the task's PATH.
@@ -69,6 +96,10 @@ Result<Program> fork_program(const Launch& launch) {
   }
   setpgid(pid, pid);  // On both sides, so that it holds whichever runs first.
   fcntl(output.read.get(), F_SETFL, O_NONBLOCK);
+  // So that the program can open /dev/stdout.
+  if (launch.account && fchown(output.write.get(), launch.account->uid, launch.account->gid) != 0) {
+    return system_failure("cannot hand the output to " + launch.account->name.value);
+  }
   return Program{.pid = pid,
                  .gate = std::move(gate.write),
                  .refusal = std::move(refusal.read),

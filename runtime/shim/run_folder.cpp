@@ -76,4 +76,10 @@ Result<std::optional<RunRecord>> RunFolder::read() const {
   return result;
 }
 
+Path RunFolder::annex() const {
+  std::error_code absent;
+  Path target = std::filesystem::read_symlink(annex_link(), absent);
+  return absent ? path_ : target;
+}
+
 }  // namespace troupe

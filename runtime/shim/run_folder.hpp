@@ -27,8 +27,11 @@ class RunFolder {
 
   [[nodiscard]] const Path& path() const { return path_; }
   [[nodiscard]] Path control() const { return path_ / "control"; }
-  [[nodiscard]] Path scratch() const { return path_ / "scratch"; }
-  [[nodiscard]] Path hostfile() const { return path_ / "hostfile"; }
+  // Where the files that the program sees are: here, or in a folder elsewhere that `annex_link` names.
+  [[nodiscard]] Path annex() const;
+  [[nodiscard]] Path annex_link() const { return path_ / "annex"; }
+  [[nodiscard]] Path scratch() const { return annex() / "scratch"; }
+  [[nodiscard]] Path hostfile() const { return annex() / "hostfile"; }
 
   // Fails with Conflict if the run was ever started. It also takes the disk space for the exit, so that a
   // full disk cannot lose that.

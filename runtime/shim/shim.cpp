@@ -24,21 +24,6 @@ constexpr std::size_t longest_message = 2048;
 constexpr Duration leftover_delay = 100ms;
 constexpr Duration leftover_grace = 2s;
 
-// By group, because that also reaches a process which is being forked just now.
-void signal_tree(std::initializer_list<int> signals) {
-  std::set<pid_t> groups;
-  for (const Process& process : descendants(getpid())) {
-    if (process.group != getpgrp()) {
-      groups.insert(process.group);
-      continue;
-    }
-    for (const int signal : signals) signal_process(process, signal);
-  }
-  for (const pid_t group : groups) {
-    for (const int signal : signals) killpg(group, signal);
-  }
-}
-
 Fd capture_signals() {
   sigset_t signals;
   sigemptyset(&signals);
@@ -52,7 +37,7 @@ Fd capture_signals() {
 Shim::Shim(Launch launch, RunFolder folder, const Path& log_root, Fd control)
     : launch_(std::move(launch)),
       folder_(std::move(folder)),
-      log_(log_root, launch_.key),
+      log_(log_root, launch_.key, launch_.log_limit),
       control_(std::move(control)),
       signals_(capture_signals()) {}
 
@@ -66,29 +51,53 @@ void Shim::run() {
   }
   while (!all_gone_) {
     wait_for_events();
+    follow_lease();
     enforce_deadlines();
   }
   if (program_.refusal) learn_start();
   // Bounded, in case the pipe was handed to a process outside the tree.
   for (int reads = 0; reads < 1024 && copy_output(); ++reads) {
   }
-  log_.append("", wall_time());
+  log_.finish(wall_time());
   Exit exit = exit_.value_or(Exit{});
   exit.message = exit.code() == 0 ? "" : tail_;
   if (!refusal_.empty()) exit = {.kind = ExitKind::StartFailed, .time = exit.time, .message = refusal_};
+  if (program_.gate && told_to_stop_) exit = {.kind = ExitKind::NeverStarted, .time = exit.time};
   finish(std::move(exit));
 }
 
 Result<> Shim::start() {
-  if (!signals_ || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) return system_failure("cannot watch processes");
+  if (!signals_ || !freezer_.timer() || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
+    return system_failure("cannot watch processes");
   auto program = fork_program(launch_);
   if (!program) return failure(program.error());
   program_ = std::move(*program);
   started_ = {.pid = {program_.pid}, .time = wall_time()};
-  auto marked = folder_.write_marker(
-      {.boot_id = boot_id(), .shim = {getpid()}, .started = started_, .gpus = launch_.gpus});
-  if (marked) write_all(program_.gate.get(), "!");
+  auto marked = folder_.write_marker({.boot_id = boot_id(),
+                                      .shim = {getpid()},
+                                      .started = started_,
+                                      .gpus = launch_.gpus,
+                                      .leased = launch_.leased});
+  if (marked) follow_lease();
   return marked;
+}
+
+void Shim::follow_lease() {
+  if (program_.gate) {
+    if (told_to_stop_ || exit_ || (launch_.leased && freezer_.lapsed())) return;
+    write_all(std::exchange(program_.gate, {}).get(), "!");
+  }
+  if (!launch_.leased || !freezer_.enforce(status_)) return;
+  // A frozen program cannot use its grace time.
+  if (status_.frozen && kill_at_) kill_at_ = Steady::now();
+  for (const Fd& agent : agents_) notify(agent);
+}
+
+void Shim::stop() {
+  reap();
+  told_to_stop_ = true;
+  // A program that has ended by itself is not stopped, and what it left is already being swept.
+  if (!exit_) terminate(launch_.grace);
 }
 
 void Shim::wait_for_events() {
@@ -96,6 +105,7 @@ void Shim::wait_for_events() {
   for (const Fd* fd : {&program_.refusal, &program_.output, &signals_, &control_}) {
     fds.push_back({fd->get(), POLLIN, 0});
   }
+  if (!program_.gate) fds.push_back({freezer_.timer().get(), POLLIN, 0});
   for (const Fd& agent : agents_) fds.push_back({agent.get(), POLLIN, 0});
   int timeout = -1;
   if (const auto due = kill_at_ ? kill_at_ : sweep_at_) {
@@ -113,7 +123,7 @@ void Shim::wait_for_events() {
 void Shim::learn_start() {
   refusal_ = read_all(program_.refusal.get(), "a pipe").value_or("");
   program_.refusal = {};
-  if (!refusal_.empty()) return;
+  if (!refusal_.empty() || program_.gate) return;
   status_.started = started_;
   for (const Fd& agent : agents_) notify(agent);
 }
@@ -147,7 +157,8 @@ void Shim::reap() {
     exit_ = {.kind = signaled ? ExitKind::Signaled : ExitKind::Exited,
              .number = signaled ? WTERMSIG(status) : WEXITSTATUS(status),
              .time = wall_time(),
-             .stopped = told_to_stop_};
+             .stopped = told_to_stop_,
+             .after_thaw = freezer_.just_thawed()};
     sweep_at_ = Steady::now() + leftover_delay;
   }
   all_gone_ = pid < 0 && errno == ECHILD;
@@ -164,25 +175,24 @@ bool Shim::serve(const Fd& agent) {
   std::array<char, 1024> packet{};
   const ssize_t size = recv(agent.get(), packet.data(), packet.size(), 0);
   if (size <= 0) return size < 0 && errno == EAGAIN;
-  if (decode<ShimCommand>({packet.data(), static_cast<std::size_t>(size)}) == ShimCommand::Stop) {
-    reap();
-    told_to_stop_ = true;
-    // A program that has ended by itself is not stopped, and what it left is already being swept.
-    if (!exit_) terminate(launch_.grace);
-  }
+  const auto request = decode<ShimRequest>({packet.data(), static_cast<std::size_t>(size)});
+  if (request && request->command == ShimCommand::Stop) stop();
+  if (request && request->command == ShimCommand::Lease) freezer_.renew(request->until);
   return true;
 }
 
 void Shim::terminate(Duration grace) {
   if (kill_at_) return;
-  kill_at_ = Steady::now() + grace;
-  signal_tree({SIGTERM, SIGCONT});
+  // Without a lease it must not run even to shut down: its replacement may be running.
+  const bool at_once = launch_.leased && freezer_.lapsed();
+  kill_at_ = Steady::now() + (at_once ? Duration{} : grace);
+  if (!at_once) signal_tree(getpid(), {SIGTERM, SIGCONT});
 }
 
 void Shim::enforce_deadlines() {
   if (sweep_at_ && Steady::now() >= *sweep_at_) terminate(std::min(launch_.grace, leftover_grace));
   if (!kill_at_ || Steady::now() < *kill_at_) return;
-  signal_tree({SIGKILL});
+  signal_tree(getpid(), {SIGKILL});
   kill_at_ = Steady::now() + 20ms;
 }
 

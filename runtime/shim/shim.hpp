@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/posix/log_files.hpp"
+#include "runtime/shim/freezer.hpp"
 #include "runtime/shim/program.hpp"
 #include "runtime/shim/run_folder.hpp"
 
@@ -23,6 +24,8 @@ class Shim {
   using Steady = std::chrono::steady_clock;
 
   Result<> start();
+  void follow_lease();
+  void stop();
   void wait_for_events();
   void learn_start();
   bool copy_output();
@@ -42,6 +45,7 @@ class Shim {
   Fd signals_;
   std::vector<Fd> agents_;
   Program program_;
+  Freezer freezer_;
   Started started_;
   RunStatus status_;
   std::optional<Exit> exit_;  // Of the program itself; its children may live on.

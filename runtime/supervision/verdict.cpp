@@ -19,13 +19,17 @@ bool shell_could_not_start(const Command& command, const Exit& exit) {
 }
 
 Cause blame(const TaskPlan& plan, const Replica& replica, const Exit& exit) {
+  if (exit.after_thaw) {
+    return {.reason = Reason::Thawed,
+            .message = "it failed just after it was thawed, which is nobody's fault"};
+  }
   Cause cause{.reason = Reason::ExitCode,
               .replica = replica.index,
               .node = replica.slot.node,
               .exit_code = exit.code()};
   std::string what = describe(exit);
   if (exit.kind == ExitKind::Lost) {
-    cause.reason = Reason::ReplicaLost;
+    cause.reason = replica.written_off() ? Reason::NodeLost : Reason::ReplicaLost;
   } else if (exit.kind == ExitKind::StartFailed) {
     cause.reason = Reason::StartFailed;
   } else if (shell_could_not_start(plan.role_of(replica.index).command, exit)) {
@@ -38,28 +42,37 @@ Cause blame(const TaskPlan& plan, const Replica& replica, const Exit& exit) {
   return cause;
 }
 
+// Peers fail when a node falls silent, and long before it is given up. So a lost node outranks them.
+const Replica* culprit_of(const Attempt& attempt, const std::vector<Replica>& replicas) {
+  const bool own_cause = attempt.cause.reason == Reason::TimeLimit || attempt.cause.reason == Reason::Evicted;
+  const auto rank = [](const Replica& replica) {
+    return std::pair(!replica.written_off(), replica.process.exit.value_or(Exit{}).time);
+  };
+  const Replica* culprit = nullptr;
+  for (const Replica& replica : replicas) {
+    if (!replica.failed() || replica.unaccounted() || (own_cause && replica.written_off())) continue;
+    if (culprit == nullptr || rank(replica) < rank(*culprit)) culprit = &replica;
+  }
+  return culprit;
+}
+
 }  // namespace
 
 Verdict judge(const TaskPlan& plan, const Attempt& attempt, const std::vector<Replica>& replicas) {
-  const Replica* culprit = nullptr;
-  const Exit* earliest = nullptr;
-  for (const Replica& replica : replicas) {
-    const auto& exit = replica.process.exit;
-    if (exit && replica.failed() && (earliest == nullptr || exit->time < earliest->time)) {
-      culprit = &replica;
-      earliest = &*exit;
-    }
-  }
   Verdict verdict{.attempt = attempt.number, .cause = attempt.cause};
   const auto succeeded = [](const Replica& replica) { return replica.status() == ReplicaStatus::Succeeded; };
-  if (culprit != nullptr) {
-    verdict.cause = blame(plan, *culprit, *earliest);
+  if (const Replica* culprit = culprit_of(attempt, replicas)) {
+    verdict.cause = blame(plan, *culprit, culprit->process.exit.value_or(Exit{}));
   } else if (std::ranges::all_of(replicas, succeeded)) {
     return {.attempt = attempt.number, .status = Status::Succeeded, .cause = {.exit_code = 0}};
+  } else if (std::ranges::any_of(replicas, &Replica::unaccounted)) {
+    verdict.cause = {.reason = Reason::Restored,
+                     .message = "it was running when the backup was taken, and no node can say how it ended"};
   }
   const Reason reason = verdict.cause.reason;
-  verdict.status =
-      reason == Reason::ReplicaLost || reason == Reason::StartTimeout ? Status::Error : Status::Failed;
+  const bool platform =
+      reason == Reason::ReplicaLost || reason == Reason::StartTimeout || reason == Reason::NodeLost;
+  verdict.status = platform ? Status::Error : Status::Failed;
   return verdict;
 }
 

@@ -70,46 +70,77 @@ std::vector<NodeListing> listings_of(const Ledger& ledger) {
                         .free_memory = entry.room.free().memory,
                         .address = entry.node.address,
                         .network_group = if_any(entry.node.network_group),
-                        .tasks = tasks[name]});
+                        .tasks = tasks[name],
+                        .message = entry.node.message,
+                        .disk = capacity.disk ? std::optional(capacity.disk) : std::nullopt,
+                        .version = if_any(entry.node.profile.version)});
+    for (const auto& [key, use, spared] : entry.node.strays) {
+      listings.back().strays.push_back({.task = key.task,
+                                        .attempt = key.attempt,
+                                        .replica = key.replica,
+                                        .gpus = use.gpus,
+                                        .spared = spared});
+    }
   }
   return listings;
 }
 
+const Fields& table(const StrayView* /*type*/) {
+  using T = StrayView;
+  static const auto fields =
+      Table<T>("Stray", Side::Output)
+          .field<&T::task>("task", "The task that it was started for.")
+          .field<&T::attempt>("attempt", "Its attempt.")
+          .field<&T::replica>("replica", "Its index.")
+          .field<&T::gpus>("gpus", "The GPUs that it keeps.")
+          .field<&T::spared>("spared", "The store never knew it, so it is left to run. Any other is killed.");
+  return fields;
+}
+
 const Fields& table(const NodeListing* /*type*/) {
   using T = NodeListing;
-  static const auto fields = Table<T>("Node", Side::Output)
-                                 .field<&T::name>("name", "Its name.")
-                                 .field<&T::pool>("pool", "Its pool.")
-                                 .field<&T::status>("status", "Its status.")
-                                 .field<&T::gpus>("gpus", "How many GPUs it has.")
-                                 .field<&T::free_gpus>("free_gpus", "Those of which no task holds any share.")
-                                 .field<&T::simulated_gpus>("simulated_gpus", "Those that are only counted.")
-                                 .field<&T::simulated>("simulated", "Whether there are any of those.")
-                                 .field<&T::gpu_model>("gpu_model", "Their model.")
-                                 .field<&T::cpus>("cpus", "How many CPUs it has.")
-                                 .field<&T::free_cpus>("free_cpus", "Those that no task holds.")
-                                 .field<&T::memory>("memory", "Bytes.")
-                                 .field<&T::free_memory>("free_memory", "Bytes that no task has set aside.")
-                                 .field<&T::address>("address", "Where its replicas are reached.")
-                                 .field<&T::network_group>("network_group", "Where it is in the network.")
-                                 .field<&T::tasks>("tasks", "The tasks that hold room on it.");
+  static const auto fields =
+      Table<T>("Node", Side::Output)
+          .field<&T::name>("name", "Its name.")
+          .field<&T::pool>("pool", "Its pool.")
+          .field<&T::status>("status", "Its status.")
+          .field<&T::gpus>("gpus", "How many GPUs it has.")
+          .field<&T::free_gpus>("free_gpus", "Those of which no task holds any share.")
+          .field<&T::simulated_gpus>("simulated_gpus", "Those that are only counted.")
+          .field<&T::simulated>("simulated", "Whether there are any of those.")
+          .field<&T::gpu_model>("gpu_model", "Their model.")
+          .field<&T::cpus>("cpus", "How many CPUs it has.")
+          .field<&T::free_cpus>("free_cpus", "Those that no task holds.")
+          .field<&T::memory>("memory", "Bytes.")
+          .field<&T::free_memory>("free_memory", "Bytes that no task has set aside.")
+          .field<&T::address>("address", "Where its replicas are reached.")
+          .field<&T::network_group>("network_group", "Where it is in the network.")
+          .field<&T::tasks>("tasks", "The tasks that hold room on it.")
+          .field<&T::message>("message", "Why it is not ready.")
+          .field<&T::disk>("disk", "Bytes, of the file system that holds the scratch folders.")
+          .field<&T::version>("version", "Its agent's; null in local mode.")
+          .field<&T::strays>("strays", "Replicas that may still run there, though no task has them.");
   return fields;
 }
 
 const Fields& table(const StatusView* /*type*/) {
   using T = StatusView;
-  static const auto fields = Table<T>("Status", Side::Output)
-                                 .field<&T::pid>("pid", "The controller's process.")
-                                 .field<&T::version>("version", "Its version.")
-                                 .field<&T::http>("http", "The URL at which it serves the API over TCP.")
-                                 .field<&T::socket>("socket", "The Unix socket on which it serves the API.")
-                                 .field<&T::home>("home", "The folder that holds its state.")
-                                 .field<&T::cluster>("cluster", "The cluster's name.")
-                                 .field<&T::mode>("mode", "local, or on-demand if it ends when idle.")
-                                 .field<&T::started_at>("started_at", "When the controller started.")
-                                 .field<&T::nodes>("nodes", "How many nodes there are.")
-                                 .field<&T::gpus>("gpus", "How many GPUs they have.")
-                                 .field<&T::tasks>("tasks", "How many live tasks have each status.");
+  static const auto fields =
+      Table<T>("Status", Side::Output)
+          .field<&T::pid>("pid", "The controller's process.")
+          .field<&T::version>("version", "Its version.")
+          .field<&T::http>("http", "The URL at which it serves the API over TCP.")
+          .field<&T::listen>("listen", "The address at which agents join; null in local mode.")
+          .field<&T::socket>("socket", "The Unix socket on which it serves the API.")
+          .field<&T::home>("home", "The folder that holds its state.")
+          .field<&T::cluster>("cluster", "The cluster's name.")
+          .field<&T::mode>("mode", "cluster, local, or on-demand if it is local and ends when idle.")
+          .field<&T::user>("user", "Whom the controller takes the caller for.")
+          .field<&T::started_at>("started_at", "When the controller started.")
+          .field<&T::nodes>("nodes", "How many nodes there are.")
+          .field<&T::ready_nodes>("ready_nodes", "How many of them take work.")
+          .field<&T::gpus>("gpus", "How many GPUs all nodes have.")
+          .field<&T::tasks>("tasks", "How many live tasks have each status.");
   return fields;
 }
 

@@ -5,6 +5,14 @@
 
 namespace troupe {
 
+struct StrayView {
+  TaskId task;
+  AttemptNumber attempt;
+  ReplicaIndex replica;
+  std::vector<GpuId> gpus;
+  bool spared = false;
+};
+
 struct NodeListing {
   NodeName name;
   PoolName pool;
@@ -21,18 +29,25 @@ struct NodeListing {
   std::string address;
   std::optional<std::string> network_group;
   std::vector<TaskId> tasks;
+  std::string message;
+  std::optional<Bytes> disk;
+  std::optional<std::string> version;
+  std::vector<StrayView> strays;
 };
 
 struct StatusView {
   Pid pid;
   std::string version;
   std::string http;
+  std::optional<std::string> listen;
   std::string socket;
   std::string home;
   std::string cluster;
   std::string mode;
+  UserName user;
   Time started_at;
   std::uint32_t nodes = 0;
+  std::uint32_t ready_nodes = 0;
   std::uint32_t gpus = 0;
   Named<std::uint64_t> tasks;
 };
@@ -45,6 +60,7 @@ struct Problem {
   std::string detail;
 };
 
+const Fields& table(const StrayView* type);
 const Fields& table(const NodeListing* type);
 const Fields& table(const StatusView* type);
 const Fields& table(const Problem* type);

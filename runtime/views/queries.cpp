@@ -18,6 +18,12 @@ const Fields& table(const ListQuery* /*type*/) {
   return fields;
 }
 
+const Fields& table(const StopQuery* /*type*/) {
+  static const auto fields = Table<StopQuery>("StopQuery", Side::Input)
+                                 .field<&StopQuery::force>("force", "Do not wait for a silent node.");
+  return fields;
+}
+
 const Fields& table(const EventsQuery* /*type*/) {
   static const auto fields = Table<EventsQuery>("EventsQuery", Side::Input)
                                  .field<&EventsQuery::replica>("replica", "Only this replica's.");
@@ -34,7 +40,7 @@ const Fields& table(const LogsQuery* /*type*/) {
           .field<&T::grep>("grep", "Only the lines that hold this text.", {.most = 4096})
           .field<&T::tail>("tail", "Only the last so many lines of each replica.")
           .field<&T::timestamps>("timestamps", "Start each line with when it was written.")
-          .field<&T::follow>("follow", "Go on until the attempt is over.");
+          .field<&T::follow>("follow", "Go on until the task finishes, or the attempt that was asked for.");
   return fields;
 }
 

@@ -18,6 +18,10 @@ struct ListQuery {
   std::uint32_t limit = 50;
 };
 
+struct StopQuery {
+  bool force = false;
+};
+
 struct EventsQuery {
   std::optional<ReplicaIndex> replica;
 };
@@ -44,6 +48,7 @@ struct LogLine {
 };
 
 const Fields& table(const ListQuery* type);
+const Fields& table(const StopQuery* type);
 const Fields& table(const EventsQuery* type);
 const Fields& table(const LogsQuery* type);
 const Fields& table(const TaskBatch* type);

@@ -38,28 +38,34 @@ const Fields& table(const ReplicaView* /*type*/) {
 
 const Fields& table(const AttemptView* /*type*/) {
   using T = AttemptView;
-  static const auto fields = Table<T>("Attempt", Side::Output)
-                                 .field<&T::number>("number", "From 1.")
-                                 .field<&T::kind>("kind", "How it came about.")
-                                 .field<&T::nodes>("nodes", "Each once, in the order of the ranks.")
-                                 .field<&T::reason>("reason", "Why it ended, unless it succeeded.")
-                                 .field<&T::replica>("replica", "The replica that is blamed.")
-                                 .field<&T::node>("node", "That replica's node.")
-                                 .field<&T::placed_at>("placed_at", "When it got its room.")
-                                 .field<&T::started_at>("started_at", "When all replicas had started.")
-                                 .field<&T::finished_at>("finished_at", "When all were gone.");
+  static const auto fields =
+      Table<T>("Attempt", Side::Output)
+          .field<&T::number>("number", "From 1.")
+          .field<&T::kind>("kind", "How it came about.")
+          .field<&T::nodes>("nodes", "Each once, in the order of the ranks.")
+          .field<&T::reason>("reason", "Why it ended, unless it succeeded.")
+          .field<&T::replica>("replica", "The replica that is blamed.")
+          .field<&T::node>("node", "That replica's node.")
+          .field<&T::message>("message", "The reason in words.")
+          .field<&T::exit_code>("exit_code", "0 if it succeeded, else that of the blamed replica.")
+          .field<&T::placed_at>("placed_at", "When it got its room.")
+          .field<&T::started_at>("started_at", "When all replicas had started.")
+          .field<&T::finished_at>("finished_at", "When all were gone.");
   return fields;
 }
 
 const Fields& table(const ConfigurationView* /*type*/) {
   using T = ConfigurationView;
-  static const auto fields = Table<T>("Configuration", Side::Output)
-                                 .field<&T::commands>("commands", "By role.")
-                                 .field<&T::workdir>("workdir", "Where they run.")
-                                 .field<&T::env>("env", "The task's own variables, never the inherited ones.")
-                                 .field<&T::grace>("grace", "Seconds from SIGTERM to SIGKILL.")
-                                 .field<&T::exclude>("exclude", "Nodes that it must not use.")
-                                 .field<&T::gpu_models>("gpu_models", "By role, for those that name any.");
+  static const auto fields =
+      Table<T>("Configuration", Side::Output)
+          .field<&T::commands>("commands", "By role.")
+          .field<&T::workdir>("workdir", "Where they run.")
+          .field<&T::env>("env", "The task's own variables, never the inherited ones.")
+          .field<&T::grace>("grace", "Seconds from SIGTERM to SIGKILL.")
+          .field<&T::exclude>("exclude", "Nodes that it must not use.")
+          .field<&T::gpu_models>("gpu_models", "By role, for those that name any.")
+          .field<&T::restarts>("restarts", "How often a failed gang is started again in place.")
+          .field<&T::resubmits>("resubmits", "How often it is placed anew.");
   return fields;
 }
 

@@ -12,7 +12,9 @@ ResourcesView view_of(const Resources& resources) {
 }
 
 Reason reason_of(const Replica& replica, const Exit& exit, const Task& task) {
-  const Cause& cause = task.state.cause;
+  const Attempt& attempt = task.attempts.back();
+  const Cause& cause = task.state.status == Status::Stopping ? task.state.cause : attempt.cause;
+  if (replica.written_off()) return Reason::NodeLost;
   if (cause.replica == replica.index) return cause.reason;
   if (exit.kind == ExitKind::Lost) return Reason::ReplicaLost;
   if (exit.kind == ExitKind::StartFailed) return Reason::StartFailed;
@@ -23,7 +25,8 @@ Reason reason_of(const Replica& replica, const Exit& exit, const Task& task) {
 }
 
 ReplicaView view_of(const Replica& replica, const Task& task) {
-  const auto& [started, exit] = replica.process;
+  const auto& started = replica.process.started;
+  const auto& exit = replica.process.exit;
   ReplicaView view{.index = replica.index,
                    .role = task.plan->role_of(replica.index).name,
                    .status = replica.status(),
@@ -36,6 +39,11 @@ ReplicaView view_of(const Replica& replica, const Task& task) {
     view.reason = code_of(reason_of(replica, *exit, task));
     view.message = view.status == ReplicaStatus::Succeeded ? "" : describe(*exit);
     view.exit_code = exit->code();
+  } else if (replica.unreachable) {
+    view.ready = false;
+    view.message = "its node is unreachable";
+  } else if (replica.process.frozen) {
+    view.message = "frozen until its node has a lease again";
   } else if (!started && replica.prepared) {
     view.message = task.attempts.back().released_at ? "starting" : "waiting for the other replicas";
   }
@@ -56,8 +64,12 @@ std::vector<ReplicaView> replicas_of(const Task& task) {
 }
 
 ConfigurationView configuration_of(const TaskPlan& plan) {
-  ConfigurationView view{
-      .workdir = plan.workdir, .env = plan.env, .grace = plan.grace, .exclude = plan.exclude};
+  ConfigurationView view{.workdir = plan.workdir,
+                         .env = plan.env,
+                         .grace = plan.grace,
+                         .exclude = plan.exclude,
+                         .restarts = plan.recovery.restarts,
+                         .resubmits = plan.recovery.resubmits};
   for (const Role& role : plan.roles) {
     view.commands.emplace_back(role.name, role.command);
     if (!role.gpu_models.empty()) view.gpu_models.emplace_back(role.name, role.gpu_models);
@@ -119,6 +131,8 @@ TaskView view_of(const Task& task) {
                         .reason = code_of(cause.reason),
                         .replica = cause.replica,
                         .node = cause.node,
+                        .message = cause.message,
+                        .exit_code = cause.exit_code,
                         .placed_at = attempt.placed_at,
                         .started_at = attempt.started_at,
                         .finished_at = attempt.finished_at});

@@ -42,6 +42,8 @@ struct AttemptView {
   std::optional<std::string> reason;
   std::optional<ReplicaIndex> replica;
   std::optional<NodeName> node;
+  std::string message;
+  std::optional<std::int32_t> exit_code;
   Time placed_at;
   std::optional<Time> started_at;
   std::optional<Time> finished_at;
@@ -54,6 +56,8 @@ struct ConfigurationView {
   Duration grace{};
   std::vector<NodeName> exclude;
   Named<Strings> gpu_models;
+  std::uint32_t restarts = 0;
+  std::uint32_t resubmits = 0;
 };
 
 struct TaskView {

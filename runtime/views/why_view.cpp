@@ -4,6 +4,7 @@
 
 #include "runtime/base/format.hpp"
 #include "runtime/base/unicode.hpp"
+#include "runtime/lifecycle/outages.hpp"
 
 namespace troupe {
 namespace {
@@ -21,8 +22,28 @@ std::string progress(const Task& task) {
               late->activity.empty() ? "yet to report" : late->activity);
 }
 
+Strings remedies_for_silence(const Task& task) {
+  const char* outlook =
+      task.may_resubmit() && task.state.status != Status::Stopping
+          ? "If it stays silent, the task is placed elsewhere once its lease has lapsed and there is room."
+          : "If it stays silent for node_timeout, the task ends.";
+  return {
+      "Check that machine's agent and network; `troupe nodes` shows which are unreachable. The task goes on "
+      "when it returns.",
+      outlook, text("To end it now: troupe stop --force {}", task.state.id)};
+}
+
 Strings remedies_for(const Task& task) {
   const TaskState& state = task.state;
+  if (state.substatus == Substatus::NodeUnreachable) return remedies_for_silence(task);
+  if (state.substatus == Substatus::Held) {
+    return {text("{} troupe release {}",
+                 state.cause.reason == Reason::Restored
+                     ? "If it did not finish meanwhile, an administrator lets it run:"
+                     : "To let it run:",
+                 state.id),
+            text("To drop it: troupe stop {}", state.id)};
+  }
   if (!is_final(state.status)) {
     const Attempt* attempt = task.live_attempt();
     if (attempt == nullptr || !attempt->ending_at) return {};
@@ -42,6 +63,10 @@ Strings remedies_for(const Task& task) {
       return {"Check that node's file systems, or raise start_timeout in the cluster file."};
     case Reason::ReplicaLost:
       return {"The program is not at fault: submit it again.", "Its output is kept: " + log};
+    case Reason::NodeLost:
+    case Reason::Evicted:
+      return {"The program is not at fault: submit it again.",
+              "With --resubmits N, a task moves to other nodes by itself."};
     default: return {};
   }
 }
@@ -74,6 +99,10 @@ WhyView why_of(const Task& task, const std::optional<Wait>& wait) {
                .last_lines = last_lines(task)};
   if (view.message.empty()) view.message = progress(task);
   for (const auto& remedy : wait ? wait->remedies : remedies_for(task)) view.remedies.push_back({remedy});
+  if (const auto silence = silence_of(task); silence && task.state.status == Status::Stopping) {
+    view.message += ", but " + silence->message;
+    view.node = silence->node;
+  }
   return view;
 }
 

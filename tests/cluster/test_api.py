@@ -20,8 +20,9 @@ def test_every_route_answers_as_it_is_described(cluster):
         jsonschema.validate(value, {**content["schema"], "components": described["components"]})
 
     task = {"command": ["sh", "-c", "echo hello; exit 1"], "resources": {"gpus": 0.5, "memory": "1Gi"}, "env": {"N": 1}}
-    bodies = {"submitTask": task, "submitBatch": {"tasks": [task, task]}}
+    bodies = {"submitTask": task, "submitBatch": {"tasks": [task, task]}, "applyConfiguration": {"lease": "30s"}}
     cluster.finish(cluster.http("POST", "/api/v1/tasks", task)[2]["id"])
+    cluster.submit("true", "--gpus", 99)
     operations = [(method, path, operation) for path, methods in described["paths"].items()
                   for method, operation in methods.items()]
     last = {"deleteTask": 1, "shutDown": 2}
@@ -29,7 +30,8 @@ def test_every_route_answers_as_it_is_described(cluster):
         body = bodies.get(operation["operationId"])
         if body:
             check(body, operation["requestBody"]["content"]["application/json"])
-        status, kind, reply = cluster.http(method.upper(), path.replace("{task}", "1"), body)
+        subject = "2" if operation["operationId"] in ("holdTask", "releaseTask") else "1"
+        status, kind, reply = cluster.http(method.upper(), path.replace("{task}", subject), body)
         values = [json.loads(line[5:]) for line in reply.splitlines() if line] if "event-stream" in kind else [reply]
         assert values, path
         for value in values:

@@ -39,7 +39,8 @@ class HostRig : public Rig {
     memory_.crash();
     if (threads_) threads_->stop();
     processes_.reset();
-    processes_.emplace(folder.path() / "runs", folder.path(), threads_.emplace(), random_);
+    processes_.emplace(HostOptions{.runs = folder.path() / "runs", .logs = folder.path()}, threads_.emplace(),
+                       random_);
   }
 
   Result<Prepared> prepare(const PreparationStep& step) {
@@ -50,14 +51,21 @@ class HostRig : public Rig {
     return must(ask<std::vector<FoundRun>>([&](const auto& done) { host().list(done); }));
   }
 
-  void launch(const RunKey& run, const Strings& argv) {
+  void renew(const RunKey& run, Duration length) {
+    must(ask([&](const Reply<>& done) {
+      host().renew({run}, (real_ ? boot_time() : world.clock.uptime()) + length, done);
+    }));
+  }
+
+  void launch(const RunKey& run, const Strings& argv, bool leased = false) {
     must(prepare({.key = run, .kind = Kind::MakeFolders}));
     host().launch({.key = run,
                    .argv = argv,
                    .env = {"PATH=/usr/bin:/bin"},
                    .workdir = "/",
                    .grace = 1min,
-                   .gpus = {.gpus = {{2}}, .share = one_gpu}});
+                   .gpus = {.gpus = {{2}}, .share = one_gpu},
+                   .leased = leased});
   }
 
  private:
@@ -112,6 +120,29 @@ TEST_CASE("the Host contract") {
     const Exit exit = exit_from(statuses);
     CHECK(exit.code() == 128 + SIGTERM);
     CHECK(exit.stopped);
+  }
+
+  SECTION(
+      "a leased run freezes when its lease lapses, thaws with the next, and is killed if it is stopped "
+      "frozen") {
+    rig.launch(run, {"sleep", "120"}, true);
+    rig.renew(run, 1h);
+    CHECK(statuses.next().started);
+    rig.renew(run, 1ms);
+    CHECK(statuses.next().frozen);
+    rig.renew(run, 1h);
+    CHECK(statuses.next().frozen_for > 0s);
+    rig.renew(run, 1ms);
+    CHECK(statuses.next().frozen);
+    rig.host().stop(run);
+    CHECK(exit_from(statuses).code() == 128 + SIGKILL);
+  }
+
+  SECTION("a leased run that never gets a lease never starts") {
+    rig.launch(run, {"sh", "-c", "echo hello; exit 3"}, true);
+    rig.host().stop(run);
+    CHECK(exit_from(statuses).kind == ExitKind::NeverStarted);
+    CHECK(rig.log(run).empty());
   }
 
   SECTION("a missing program or folder gives the system's reason") {

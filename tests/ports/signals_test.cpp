@@ -1,3 +1,4 @@
+#include <array>
 #include <set>
 
 #include "runtime/link/local_link.hpp"
@@ -30,7 +31,7 @@ TEST_CASE("the Clock contract") {
 TEST_CASE("the Random contract") {
   SystemRandom system;
   SeededRandom seeded(1);
-  Random& random = GENERATE(true, false) ? static_cast<Random&>(system) : seeded;
+  Random& random = *std::array<Random*, 2>{&system, &seeded}.at(GENERATE(0, 1));
   std::set<std::uint64_t> seen;
   for (int draws = 0; draws < 1000; ++draws) seen.insert(random.below(4));
   CHECK(seen == std::set<std::uint64_t>{0, 1, 2, 3});
@@ -43,7 +44,7 @@ TEST_CASE("the Link contract") {
   const bool real = GENERATE(true, false);
   Link& node = real ? local.node_end() : memory.node_end();
   Link& agent = real ? local.agent_end() : memory.agent_end();
-  Rig::Inbox<std::string> replaced(rig);
+  const Rig::Inbox<std::string> replaced(rig);
   Rig::Inbox<std::string> at_agent(rig);
   Rig::Inbox<std::string> at_node(rig);
   agent.listen(replaced.callback());

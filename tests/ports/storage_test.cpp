@@ -24,8 +24,9 @@ TEST_CASE("the Store contract") {
   Rig rig;
   const bool real = GENERATE(true, false);
   CAPTURE(real);
-  const std::unique_ptr<Store> store =
-      real ? must(open_rocks_store(rig.folder.path())) : std::make_unique<MemoryStore>(rig.world);
+  const std::unique_ptr<Store> store = real
+                                           ? std::unique_ptr<Store>(must(open_rocks_store(rig.folder.path())))
+                                           : std::make_unique<MemoryStore>(rig.world);
   const auto write = [&](const Batch& batch) {
     REQUIRE(rig.ask([&](const Reply<>& done) { store->write(batch, done); }));
   };

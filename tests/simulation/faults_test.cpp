@@ -6,8 +6,6 @@
 
 namespace troupe {
 
-using Catch::Contains;
-
 TEST_CASE("a gang that is not fully started by the deadline is torn down, and nothing of it runs") {
   Simulation simulation(1, 2);
   simulation.hosts[1].set_preparation_time(20min);
@@ -63,10 +61,7 @@ TEST_CASE("an acknowledged stop survives a crash, at any stage") {
   Simulation simulation(seed, 2);
   const TaskId id = simulation.submit("replicas: 2\nresources: {gpus: 8}\nenv: {MS: 600000, DEAF: 1}");
   simulation.run_for(1ms * seed);
-  bool stopped = false;
-  simulation.system().stop(id, {"ana"},
-                           Reply<>([&](const Result<>& result) { stopped = result.has_value(); }));
-  simulation.run_until([&] { return stopped; });
+  REQUIRE(simulation.ask([&](const Reply<>& done) { simulation.system().ask(id, {.by = {"ana"}}, done); }));
   simulation.kill();
   simulation.boot();
   simulation.await(id, Status::Stopped);

@@ -85,7 +85,8 @@ TEST_CASE("through any crashes, every acknowledged task runs exactly once, and e
 
   std::map<RunKey, RunStatus> ran;
   for (const MemoryHost& host : simulation.hosts) {
-    for (const auto& [launch, status] : host.history()) REQUIRE(ran.emplace(launch.key, status).second);
+    for (const auto& [launch, status, spells] : host.history())
+      REQUIRE(ran.emplace(launch.key, status).second);
   }
   const auto snapshot = simulation.store.snapshot();
   REQUIRE(tasks_in(*snapshot, Index::Owner).size() == jobs.size());
@@ -121,8 +122,9 @@ TEST_CASE("a run with submissions, crashes and recovery repeats byte for byte fr
 }
 
 TEST_CASE("each kind of actor comes back from a crash, and no replica notices") {
-  const std::string actor = GENERATE("cluster", "journal", "feed", "admission", "pool/default", "node/n1",
-                                     "task/1", "task/2", "supervisor/1", "agent/n1", "replica/1/0/1.1@n1");
+  const std::string actor = GENERATE("cluster", "journal", "feed", "admission", "config", "identity",
+                                     "health", "janitor", "pool/default", "node/n1", "task/1", "task/2",
+                                     "supervisor/1", "agent/n1", "replica/1/0/1.1@n1");
   CAPTURE(actor);
   Simulation simulation(1, 1);
   const TaskId running = simulation.submit("resources: {gpus: 8}\nenv: {MS: 60000}");

@@ -27,47 +27,82 @@ Behaviour program(const Launch& launch) {
 
 }  // namespace
 
-Simulation::Simulation(std::uint64_t seed, int nodes)
-    : world(seed), config{.pools = {{.name = {"default"}}}} {
+Simulation::Simulation(std::uint64_t seed, int nodes, bool apart) : world(seed), apart_(apart) {
+  config.pools = {{.name = {"default"}}};
   for (int number = 1; number <= nodes; ++number) {
-    config.nodes.push_back(make_node(text("n{}", number), 8));
+    const Node node = make_node(text("n{}", number), 8);
     hosts.emplace_back(world, logs, program);
     links.emplace_back(world);
+    apart ? store.write({write_member({.name = node.name})}, {}) : config.nodes.push_back(node);
   }
   boot();
+  if (!apart) return;
+  agents_.resize(hosts.size());
+  for (std::size_t node = 0; node < hosts.size(); ++node) boot_agent(node);
+  run_until([&] { return read_nodes(*store.snapshot()).size() == hosts.size(); });
 }
 
 void Simulation::kill() {
   system_.reset();
   store.crash();
+  if (apart_) return;
   for (MemoryHost& host : hosts) host.crash();
 }
 
 void Simulation::boot() {
-  Boot plan = must(plan_boot(*store.snapshot(), config));
-  bool stored = false;
-  store.write(std::move(plan.batch), Reply<>([&](const Result<>& result) { stored = result.has_value(); }));
-  run_until([&] { return stored; });
-  Wiring wiring{.clock = &world.clock,
-                .store = &store,
-                .logs = &logs,
-                .config = config,
-                .epoch = plan.epoch,
-                .stepped = true};
-  for (std::size_t index = 0; index < hosts.size(); ++index) {
-    wiring.nodes.push_back({.host = &hosts[index],
-                            .node_end = &links[index].node_end(),
-                            .agent_end = &links[index].agent_end()});
+  Boot plan = plan_boot(*store.snapshot(), config);
+  must(ask([&](const Reply<>& done) { store.write(std::move(plan.batch), done); }));
+  system_ = std::make_unique<System>(world.clock, true);
+  const auto link_to = [this](const NodeName& node) -> Link& {
+    return links.at(std::stoul(node.value.substr(1)) - 1).node_end();
+  };
+  system_->run_controller(
+      {.store = &store, .logs = &logs, .config = config, .epoch = plan.epoch, .link_to = link_to});
+  for (std::size_t index = 0; index < config.nodes.size(); ++index) {
+    system_->run_agent({.name = config.nodes[index].name,
+                        .epoch = plan.epoch,
+                        .host = &hosts[index],
+                        .link = &links[index].agent_end()});
   }
-  system_ = std::make_unique<System>(wiring);
   while (system_->step(world.random)) {
   }
+}
+
+void Simulation::kill_agent(std::size_t node) {
+  agents_.at(node).reset();
+  hosts.at(node).crash();
+}
+
+void Simulation::boot_agent(std::size_t node) {
+  const Node like = make_node(text("n{}", node + 1), 8);
+  agents_.at(node) = std::make_unique<System>(world.clock, true);
+  agent(node).run_agent({.name = like.name,
+                         .epoch = {++agent_starts_},
+                         .host = &hosts[node],
+                         .link = &links[node].agent_end(),
+                         .remote = true,
+                         .profile = {.address = like.address, .capacity = like.capacity}});
+  if (system_) system_->welcome(like.name);
+}
+
+Node Simulation::node(std::size_t node) {
+  return read_node(*store.snapshot(), {text("n{}", node + 1)}).value();
+}
+
+Result<> Simulation::ask(const std::function<void(const Reply<>&)>& question) {
+  std::optional<Result<>> answer;
+  question(Reply<>([&](const Result<>& result) { answer = result; }));
+  run_until([&] { return answer.has_value(); });
+  return *answer;
 }
 
 bool Simulation::step(Time limit) {
   // Now and then the world goes on while actors still have mail, as it does on a busy machine.
   if (world.chance(10) && world.clock.advance(std::min(limit, world.clock.now() + 500us))) return true;
-  return (system_ && system_->step(world.random)) || world.clock.advance(limit);
+  const auto busy = [&](const std::unique_ptr<System>& process) {
+    return process && process->step(world.random);
+  };
+  return busy(system_) || std::ranges::any_of(agents_, busy) || world.clock.advance(limit);
 }
 
 void Simulation::run_for(Duration time) {
@@ -133,7 +168,7 @@ std::string Simulation::history() {
   std::string all;
   for (const auto& [key, value] : store.data()) all += key + value;
   for (const MemoryHost& host : hosts) {
-    for (const auto& [launch, status] : host.history()) all += encode(launch) + encode(status);
+    for (const auto& [launch, status, spells] : host.history()) all += encode(launch) + encode(status);
   }
   return all;
 }

@@ -14,7 +14,8 @@ namespace troupe {
 // milliseconds, the replica numbered FAIL exits with 3 in half that time, and DEAF ignores SIGTERM.
 class Simulation {
  public:
-  Simulation(std::uint64_t seed, int nodes);
+  // With `apart`, each agent is a process of its own, as in a cluster.
+  Simulation(std::uint64_t seed, int nodes, bool apart = false);
 
   World world;
   MemoryStore store{world};
@@ -27,6 +28,15 @@ class Simulation {
   // As after kill -9: all actors and unsynced writes are lost, and programs run on.
   void kill();
   void boot();
+  // Only if they are apart.
+  void kill_agent(std::size_t node);
+  void boot_agent(std::size_t node);
+  System& agent(std::size_t node) { return *agents_.at(node); }
+  void cut(std::size_t node, bool broken) { links.at(node).set_faults(broken ? 100 : 0, 0); }
+  Node node(std::size_t node);
+
+  // Gives `question` a Reply, and runs until it is answered.
+  Result<> ask(const std::function<void(const Reply<>&)>& question);
 
   void run_for(Duration time);
   // Fails the test if the condition does not come true within a simulated hour.
@@ -52,6 +62,9 @@ class Simulation {
             const std::function<void(Result<TaskId>)>& answer);
 
   std::map<std::string, TaskId> acknowledged_;
+  bool apart_;
+  std::uint64_t agent_starts_ = 0;
+  std::vector<std::unique_ptr<System>> agents_;
   std::unique_ptr<System> system_;
 };
 

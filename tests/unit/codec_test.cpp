@@ -2,6 +2,8 @@
 
 #include <capnp/schema.h>
 
+#include "runtime/model/probe.hpp"
+#include "schemas/admin.capnp.h"
 #include "schemas/node.capnp.h"
 #include "schemas/records.capnp.h"
 #include "schemas/shim.capnp.h"
@@ -33,8 +35,18 @@ Capacity capacity() {
   return {.gpus = {{.id = {number()}, .simulated = flag()}},
           .gpu_model = word(),
           .cpus = {number()},
-          .memory = {number()}};
+          .memory = {number()},
+          .disk = {number()}};
 }
+
+Profile profile() {
+  return {.pool = {word()},
+          .address = word(),
+          .network_group = word(),
+          .capacity = capacity(),
+          .version = word()};
+}
+Duration span() { return 1ms * number(); }
 
 Cause cause() {
   return {.reason = choice<Reason>(),
@@ -50,7 +62,10 @@ RunStatus run_status() {
                              .number = pick(0, 255),
                              .time = moment(),
                              .stopped = flag(),
-                             .message = word()})};
+                             .message = word(),
+                             .after_thaw = flag()}),
+          .frozen = flag(),
+          .frozen_for = span()};
 }
 
 Header header() {
@@ -74,7 +89,8 @@ TaskPlan plan() {
           .workdir = word(),
           .env = {{word(), word()}},
           .inherited_env = {{word(), word()}},
-          .grace = 1ms * number()};
+          .grace = span(),
+          .recovery = {.restarts = number(), .resubmits = number()}};
 }
 
 template <class T>
@@ -111,6 +127,7 @@ TEST_CASE("every record survives the codec") {
                                  .reached = number(),
                                  .cause = cause(),
                                  .attempt = {number()},
+                                 .first_run = {number()},
                                  .event_count = number(),
                                  .created_at = moment(),
                                  .updated_at = moment(),
@@ -126,14 +143,19 @@ TEST_CASE("every record survives the codec") {
                                .started_at = maybe(moment()),
                                .ending_at = maybe(moment()),
                                .finished_at = maybe(moment()),
-                               .cause = cause()}));
+                               .cause = cause(),
+                               .forced = flag(),
+                               .excused = flag(),
+                               .frozen_for = span()}));
     RC_ASSERT(survives(Replica{
         .index = {number()},
         .run = {number()},
         .slot = {.node = {word()}, .address = word(), .gpus = gpu_use().gpus, .resources = resources()},
         .prepared = flag(),
         .activity = word(),
-        .process = run_status()}));
+        .process = run_status(),
+        .unreachable = flag(),
+        .unconfirmed = flag()}));
     RC_ASSERT(survives(Event{.time = moment(),
                              .reason = word(),
                              .message = word(),
@@ -145,43 +167,108 @@ TEST_CASE("every record survives the codec") {
                     .address = word(),
                     .network_group = word(),
                     .status = choice<NodeStatus>(),
-                    .capacity = capacity()};
-    RC_ASSERT(survives(ClusterConfig{
-        .name = word(), .start_timeout = 1s * number(), .pools = {{.name = {word()}}}, .nodes = {node}}));
+                    .capacity = capacity(),
+                    .message = word(),
+                    .profile = profile(),
+                    .cordon = {.closed = flag(), .draining = flag(), .deadline = maybe(moment())},
+                    .strays = {{.key = run_key(), .gpus = gpu_use(), .spared = flag()}},
+                    .longest_lease = span(),
+                    .had_cards = flag(),
+                    .lost = flag(),
+                    .unsurveyed = flag()};
+    ClusterConfig config{{.name = word(),
+                          .start_timeout = span(),
+                          .lease = span(),
+                          .on_lapse = choice<OnLapse>(),
+                          .node_timeout = span(),
+                          .certificate_lifetime = span(),
+                          .log_limit = {number()},
+                          .log_retention = maybe(span()),
+                          .admins = {{word()}}}};
+    config.pools = {{.name = {word()}}};
+    config.nodes = {node};
+    config.described = {{.name = {word()},
+                         .pool = maybe(PoolName{word()}),
+                         .gpus = maybe(number() % 2),
+                         .gpu_model = maybe(word()),
+                         .cpus = maybe(Cpus{number()}),
+                         .memory = maybe(Bytes{number()}),
+                         .network_group = maybe(word())}};
+    RC_ASSERT(survives(config));
+    RC_ASSERT(survives(Token{.id = {word()},
+                             .kind = choice<TokenKind>(),
+                             .user = {word()},
+                             .digest = word(),
+                             .issuer = {word()},
+                             .created_at = moment(),
+                             .expires_at = moment(),
+                             .revoked_at = maybe(moment())}));
+    RC_ASSERT(survives(Member{.name = {word()},
+                              .key = {word()},
+                              .login_only = flag(),
+                              .joined_at = moment(),
+                              .removed_at = maybe(moment())}));
   });
 }
 
 TEST_CASE("every message survives the codec") {
   check_property([] {
-    RC_ASSERT(survives(Report{.header = header(),
-                              .capacity = capacity(),
-                              .replicas = {{.key = run_key(),
-                                            .prepared = flag(),
-                                            .activity = word(),
-                                            .port = maybe(port()),
-                                            .process = run_status()}}}));
-    RC_ASSERT(survives(Launch{.key = run_key(),
-                              .script = word(),
-                              .argv = {word()},
-                              .env = {word()},
-                              .workdir = word(),
-                              .grace = 1s * number(),
-                              .gpus = gpu_use()}));
+    RC_ASSERT(survives<AgentMessage>(Renewal{.stamp = header().stamp,
+                                             .asked_at = Uptime{span()},
+                                             .heartbeat = span(),
+                                             .wants_lease = flag(),
+                                             .parting = flag(),
+                                             .held_from = Uptime{span()},
+                                             .held_for = span()}));
+    const Grant grant{.header = header(),
+                      .asked_at = Uptime{span()},
+                      .length = span(),
+                      .heartbeat = span(),
+                      .parting = flag()};
+    RC_ASSERT(std::get<Grant>(must(decode<NodeMessage>(encode<NodeMessage>(grant)))) == grant);
+    RC_ASSERT(survives(ShimRequest{.command = choice<ShimCommand>(), .until = Uptime{span()}}));
+    RC_ASSERT(survives<AgentMessage>(Report{.header = header(),
+                                            .profile = profile(),
+                                            .replicas = {{.key = run_key(),
+                                                          .prepared = flag(),
+                                                          .activity = word(),
+                                                          .port = maybe(port()),
+                                                          .process = run_status(),
+                                                          .holds = gpu_use()}}}));
+    RC_ASSERT(survives(
+        Launch{.key = run_key(),
+               .script = word(),
+               .argv = {word()},
+               .env = {word()},
+               .workdir = word(),
+               .grace = span(),
+               .gpus = gpu_use(),
+               .account = maybe(Account{
+                   .name = {word()}, .uid = number(), .gid = number(), .groups = {number()}, .home = word()}),
+               .log_limit = {number()},
+               .leased = flag()}));
     RC_ASSERT(survives(StartMarker{.boot_id = word(),
                                    .shim = {pick(1, 99)},
                                    .started = {.pid = {pick(1, 99)}, .time = moment()},
-                                   .gpus = gpu_use()}));
+                                   .gpus = gpu_use(),
+                                   .leased = flag()}));
     RC_ASSERT(survives(run_status()));
 
-    const Assignment sent{.goal = choice<Goal>(),
-                          .port = maybe(port()),
-                          .gang = std::make_shared<const Gang>(
-                              Gang{.plan = plan(), .peers = {{.address = word(), .gpus = number()}}}),
-                          .replicas = {{.key = run_key(), .gpus = gpu_use(), .started = flag()}}};
-    const Desired desired{.header = header(), .assignments = {sent}};
-    const Desired back = must(decode<Desired>(encode(desired)));
+    const Assignment sent{
+        .goal = choice<Goal>(),
+        .port = maybe(port()),
+        .gang = std::make_shared<const Gang>(
+            Gang{.plan = plan(), .peers = {{.address = word(), .gpus = number()}}, .owner = {word()}}),
+        .replicas = {{.key = run_key(), .gpus = gpu_use(), .started = flag()}},
+        .leased = flag()};
+    const Desired desired{.header = header(),
+                          .assignments = {sent},
+                          .spared = {run_key()},
+                          .terms = {.on_lapse = choice<OnLapse>(), .log_limit = {number()}}};
+    const auto back = std::get<Desired>(must(decode<NodeMessage>(encode<NodeMessage>(desired))));
     const Assignment& got = back.assignments.at(0);
-    RC_ASSERT(back.header == desired.header);
+    RC_ASSERT(std::tie(back.header, back.spared, back.terms, got.leased) ==
+              std::tie(desired.header, desired.spared, desired.terms, sent.leased));
     RC_ASSERT(std::tie(got.goal, got.port, *got.gang, got.replicas) ==
               std::tie(sent.goal, sent.port, *sent.gang, sent.replicas));
   });
@@ -212,6 +299,10 @@ TEST_CASE("enums have the same numbers in the code and in the schemas") {
   CHECK(same_names<TaskClass, schema::TaskClass>());
   CHECK(same_names<ExitKind, schema::ExitKind>());
   CHECK(same_names<Goal, schema::Goal>());
+  CHECK(same_names<OnLapse, schema::OnLapse>());
+  CHECK(same_names<TokenKind, schema::TokenKind>());
+  CHECK(same_names<Fault, schema::Fault>());
+  CHECK(same_names<Question::Kind, schema::Question::Kind>());
   CHECK(same_names<ShimCommand, schema::ShimCommand>());
 }
 

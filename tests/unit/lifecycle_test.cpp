@@ -150,26 +150,46 @@ TEST_CASE("reports of another attempt, and reports that go backwards, change not
   CHECK_FALSE(life.see(0, exited(1)));
 }
 
+static void give_any_input(Life& life) {
+  const auto replica = static_cast<std::uint32_t>(pick(0, 1));
+  const bool released = !life.task.attempts.empty() && life.task.attempts[0].released_at;
+  life.changes = {};
+  switch (pick(0, 11)) {
+    case 0: life.give(Waiting{.message = "no room"}); break;
+    case 1: life.offer(); break;
+    case 2:
+    case 3: life.see(replica); break;
+    case 4:
+    case 5: life.see(replica, released ? RunStatus{.started = Started{}} : RunStatus{}); break;
+    case 6:
+      life.see(replica,
+               released ? exited(pick(0, 1)) : RunStatus{.exit = Exit{.kind = ExitKind::StartFailed}});
+      break;
+    case 7:
+      life.give(Wish{.kind = static_cast<Wish::Kind>(pick(0, 2) == 0 ? pick(0, 1) : pick(2, 3))});
+      break;
+    case 8:
+      life.moment.now += 4min;
+      life.give(Tick{});
+      break;
+    case 9:
+      life.give(Contact{.node = {replica == 0 ? "n1" : "n2"},
+                        .reach = static_cast<Contact::Reach>(pick(0, 2)),
+                        .lapsed = pick(0, 1) == 0,
+                        .lost = pick(0, 3) == 0,
+                        .evict = pick(0, 5) == 0});
+      break;
+    default: life.conclude();
+  }
+}
+
 TEST_CASE("under any inputs, statuses follow the table, and room is held until all replicas are gone") {
   check_property(
       [] {
         Life life({.time_limit = 1min});
         for (int inputs = 0; inputs < 30; ++inputs) {
           const TaskState before = life.task.state;
-          const auto replica = static_cast<std::uint32_t>(pick(0, 1));
-          const bool released = !life.task.attempts.empty() && life.task.attempts[0].released_at;
-          const int kind = pick(0, 12);
-          if (kind == 0) life.give(Waiting{.message = "no room"});
-          if (kind == 1 || kind == 2) life.offer();
-          if (kind == 3 || kind == 4) life.see(replica);
-          if ((kind == 5 || kind == 6) && released) life.see(replica, {.started = Started{}});
-          if (kind == 7 && released) life.see(replica, exited(pick(0, 1)));
-          if (kind == 8) life.see(replica, {.exit = Exit{.kind = ExitKind::StartFailed}});
-          if (kind == 9 && pick(0, 3) == 0) life.give(StopRequest{});
-          if (kind == 10) life.moment.now += 4min;
-          if (kind == 11) life.give(Tick{});
-          if (kind == 12) life.conclude();
-
+          give_any_input(life);
           const TaskState& after = life.task.state;
           const bool through_stopping =
               after.status == Status::Stopped && may_become(before.status, Status::Stopping);

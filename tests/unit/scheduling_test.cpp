@@ -69,6 +69,20 @@ bool oversubscribed(const std::vector<Node>& nodes, const std::map<std::uint64_t
   return false;
 }
 
+std::vector<Node> random_nodes() {
+  std::vector<Node> nodes;
+  for (int count = pick(1, 4); count > 0; --count)
+    nodes.push_back(make_node(text("n{}", count), pick(0, 8), pick(4, 16), pick(16, 64)));
+  return nodes;
+}
+
+Ledger rebuilt(const std::vector<Node>& nodes, const std::map<std::uint64_t, Placement>& held) {
+  Ledger ledger;
+  for (const auto& [id, placement] : held) ledger.hold({id}, placement);
+  for (const Node& node : nodes) ledger.set_node(node);
+  return ledger;
+}
+
 std::string random_role() {
   return text("{{replicas: {}, resources: {{gpus: {}, cpus: {}, memory: {}Gi}}}}", pick(1, 3),
               *rc::gen::element<std::string>("0", "0.3", "0.5", "1", "2", "4", "8"), pick(1, 6), pick(1, 20));
@@ -138,6 +152,16 @@ TEST_CASE("a full node that loses two GPUs takes no new work") {
   CHECK(bench.decide() == Ids{2});
 }
 
+TEST_CASE("a task that needs a node which is not ready blocks nobody, and names that node") {
+  Node closed = make_node("n2", 8);
+  closed.status = NodeStatus::Cordoned;
+  Bench bench({make_node("n1", 8), closed});
+  bench.submit(1, gang(2, "8"));
+  bench.submit(2, gang(1, "1"));
+  CHECK(bench.decide() == Ids{2});
+  CHECK_THAT(bench.why(1).detail, Contains("n2 is Cordoned"));
+}
+
 TEST_CASE("offered room is held until the task answers or restarts") {
   Bench bench({make_node("n1", 8)});
   bench.submit(1, gang(1, "8"));
@@ -155,10 +179,7 @@ TEST_CASE("offered room is held until the task answers or restarts") {
 
 TEST_CASE("nothing is oversubscribed, gangs are whole, and all that can fit starts in order") {
   check_property([] {
-    std::vector<Node> nodes;
-    for (int count = pick(1, 4); count > 0; --count) {
-      nodes.push_back(make_node(text("n{}", count), pick(0, 8), pick(4, 16), pick(16, 64)));
-    }
+    const std::vector<Node> nodes = random_nodes();
     Bench bench(nodes);
     std::map<std::pair<int, std::uint64_t>, SharedPlan> waiting;
     const auto settle = [&] {
@@ -171,10 +192,7 @@ TEST_CASE("nothing is oversubscribed, gangs are whole, and all that can fit star
         }
       }
       RC_ASSERT(!oversubscribed(nodes, bench.held));
-      Ledger rebuilt;
-      for (const auto& [id, placement] : bench.held) rebuilt.hold({id}, placement);
-      for (const Node& node : nodes) rebuilt.set_node(node);
-      RC_ASSERT(rebuilt == bench.manager.ledger());
+      RC_ASSERT(rebuilt(nodes, bench.held) == bench.manager.ledger());
     };
     for (std::uint64_t id = 1; id <= 20; ++id) {
       const std::string yaml =

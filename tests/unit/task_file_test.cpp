@@ -131,10 +131,10 @@ TEST_CASE("an alias bomb is refused, whether it is wide or heavy") {
 }
 
 TEST_CASE("what this version cannot do is read, and then named") {
-  const TaskFile file =
-      must(try_task("command: x\ntype: ray\nimage: train:1\nfault_tolerance: true\nsecrets: []"));
+  const TaskFile file = must(
+      try_task("command: x\ntype: ray\nimage: train:1\nfault_tolerance: {hang_timeout: 1h}\nsecrets: []"));
   CHECK(file.unsupported ==
-        Strings{"task.yaml:3: image", "task.yaml:4: fault_tolerance", "task.yaml:2: type ray"});
+        Strings{"task.yaml:3: image", "task.yaml:4: fault_tolerance.hang_timeout", "task.yaml:2: type ray"});
   CHECK_THAT(require_supported(file).error().message, StartsWith("task.yaml:3: image is not supported"));
   CHECK(require_supported(must(try_task("command: x\nfault_tolerance: false"))));
 }

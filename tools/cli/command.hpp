@@ -45,12 +45,13 @@ struct Arguments {
 
 Value option_value(const std::string& option, const std::string& content);
 
-enum class Operands : std::uint8_t { None, OneTask, Tasks, FileAndCommand };
+enum class Operands : std::uint8_t { None, OneTask, Tasks, FileAndCommand, One, Optional, Several };
 
 struct CliCommand {
-  const char* name;
+  const char* name;  // "ls", or "admin drain"
   const char* summary;
   Operands operands = Operands::None;
+  Option operand{};  // Its name and help, unless it is a task or a task file.
   std::vector<Option> options;
   const char* example;
   int (*run)(const Arguments&);  // Returns the exit status, or throws Failure.
@@ -70,6 +71,17 @@ CliCommand why_command();
 CliCommand wait_command();
 CliCommand stop_command();
 CliCommand rm_command();
+CliCommand hold_command();
+CliCommand release_command();
+CliCommand controller_command();
+CliCommand agent_command();
+CliCommand apply_command();
+CliCommand login_command();
+CliCommand logout_command();
+std::vector<CliCommand> admin_actor_commands();
+std::vector<CliCommand> admin_node_commands();
+std::vector<CliCommand> admin_token_commands();
+std::vector<CliCommand> admin_store_commands();
 
 // Prints the error, and returns its exit status.
 int report(const Error& error);

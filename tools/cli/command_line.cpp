@@ -14,10 +14,20 @@
 namespace troupe {
 namespace {
 
+constexpr std::string_view admin_prefix = "admin ";
+
 std::vector<CliCommand> all_commands() {
-  return {run_command(),    submit_command(), ls_command(),     show_command(), logs_command(),
-          events_command(), why_command(),    wait_command(),   stop_command(), rm_command(),
-          up_command(),     down_command(),   status_command(), nodes_command()};
+  std::vector<CliCommand> all{run_command(),   submit_command(), ls_command(),         show_command(),
+                              logs_command(),  events_command(), why_command(),        wait_command(),
+                              stop_command(),  hold_command(),   release_command(),    rm_command(),
+                              up_command(),    down_command(),   status_command(),     nodes_command(),
+                              login_command(), logout_command(), controller_command(), agent_command(),
+                              apply_command()};
+  for (const auto group :
+       {admin_actor_commands, admin_node_commands, admin_token_commands, admin_store_commands}) {
+    std::ranges::move(group(), std::back_inserter(all));
+  }
+  return all;
 }
 
 void add_option(CLI::App& app, const Option& option, Arguments& arguments) {
@@ -39,30 +49,52 @@ void add_common_options(CLI::App& app, Arguments& arguments) {
   add_option(app, {"--server", "URL", "Talk to this controller, with the token in TROUPE_TOKEN"}, arguments);
 }
 
-void add_command(CLI::App& app, const CliCommand& command, Arguments& arguments) {
-  CLI::App& sub = *app.add_subcommand(command.name, command.summary);
-  sub.footer(text("Example:\n  {}", join(split(command.example, '\n'), "\n  ")));
-  if (command.operands != Operands::None) {
-    const bool file = command.operands == Operands::FileAndCommand;
-    CLI::Option* operands =
-        sub.add_option(file ? "FILE" : "TASK", arguments.operands,
-                       file ? "A task file in YAML or JSON, or - for stdin; a command may follow --"
-                            : "An id, or the name of your latest task of that name");
-    operands->type_name("")->required(!file);
-    if (command.operands != Operands::Tasks) operands->expected(1)->allow_extra_args(false);
+void add_operands(CLI::App& app, const CliCommand& command, Arguments& arguments) {
+  using enum Operands;
+  const Operands kind = command.operands;
+  if (kind == None) return;
+  Option operand = command.operand;
+  if (kind == FileAndCommand)
+    operand = {"FILE", nullptr, "A task file in YAML or JSON, or - for stdin; a command may follow --"};
+  if (kind == OneTask || kind == Tasks)
+    operand = {"TASK", nullptr, "An id, or the name of your latest task of that name"};
+  CLI::Option* added = app.add_option(operand.names, arguments.operands, operand.help);
+  added->type_name("")->required(kind != FileAndCommand && kind != Optional);
+  if (kind != Tasks && kind != Several) added->expected(1)->allow_extra_args(false);
+}
+
+CLI::App* add_command(CLI::App& app, const CliCommand& command, Arguments& arguments) {
+  const Strings words = split(command.name, ' ');
+  if (words.size() > 1 &&
+      app.get_subcommands([](const CLI::App* sub) { return sub->get_name() == "admin"; }).empty()) {
+    CLI::App& group =
+        *app.add_subcommand("admin", "Look into the actors, and manage nodes, tokens and backups");
+    group.footer("Example:\n  troupe admin inspect task/7");
+    add_common_options(group, arguments);
   }
+  CLI::App& sub =
+      *(words.size() > 1 ? *app.get_subcommand("admin") : app).add_subcommand(words.back(), command.summary);
+  sub.footer(text("Example:\n  {}", join(split(command.example, '\n'), "\n  ")));
+  add_operands(sub, command, arguments);
   for (const Option& option : command.options) add_option(sub, option, arguments);
   add_common_options(sub, arguments);
+  return &sub;
 }
 
 [[noreturn]] void refuse_extra(const std::string& word, const CliCommand* command,
-                               const std::vector<CliCommand>& commands) {
+                               const std::vector<CliCommand>& commands, bool admin) {
   Strings known;
   if (command == nullptr) {
-    for (const CliCommand& each : commands) known.emplace_back(each.name);
-    throw Failure(Fault::Invalid,
-                  text("there is no command {}; the nearest is `{}`, and `troupe --help` lists them all",
-                       in_quotes(word), nearest(word, known)));
+    for (const CliCommand& each : commands) {
+      const std::string_view name = each.name;
+      if (name.starts_with(admin_prefix) || !admin)
+        known.emplace_back(name.substr(admin ? admin_prefix.size() : 0));
+    }
+    const std::string_view group = admin ? admin_prefix : "";
+    throw Failure(
+        Fault::Invalid,
+        text("there is no command {1}; the nearest is `{0}{2}`, and `troupe {0}--help` lists them all", group,
+             in_quotes(word), nearest(word, known)));
   }
   known = {"--json", "--server", "--help"};
   for (const Option& option : command->options) known.push_back(split(option.names, ',').back());
@@ -96,7 +128,14 @@ int run(Strings words) {
       "command.");
   add_common_options(app, arguments);
   const std::vector<CliCommand> commands = all_commands();
-  for (const CliCommand& command : commands) add_command(app, command, arguments);
+  std::vector<std::pair<const CLI::App*, const CliCommand*>> offered;
+  // Every start pays for each command that is set up, so the others are left out where one is named.
+  const bool named =
+      std::ranges::any_of(commands, [&](const CliCommand& command) { return command.name == words.front(); });
+  for (const CliCommand& command : commands) {
+    if (!named || command.name == words.front())
+      offered.emplace_back(add_command(app, command, arguments), &command);
+  }
   try {
     app.parse(Strings(words.rbegin(), words.rend()));
   } catch (const CLI::Success& shown) {
@@ -105,16 +144,19 @@ int run(Strings words) {
     throw Failure(Fault::Invalid, text("{}; see --help", error.what()));
   }
 
-  const auto chosen = std::ranges::find_if(
-      commands, [&](const CliCommand& command) { return app.got_subcommand(command.name); });
-  const CliCommand* command = chosen == commands.end() ? nullptr : &*chosen;
+  const auto chosen = std::ranges::find_if(offered, [](const auto& entry) { return entry.first->parsed(); });
+  const CliCommand* command = chosen == offered.end() ? nullptr : chosen->second;
+  const bool admin = !named && app.got_subcommand("admin");
   if (const Strings extra = app.remaining(true); !extra.empty()) {
-    refuse_extra(extra.front(), command, commands);
+    refuse_extra(extra.front(), command, commands, admin);
   }
-  if (command == nullptr) throw Failure(Fault::Invalid, "a command is needed; `troupe --help` lists them");
+  if (command == nullptr) {
+    throw Failure(Fault::Invalid,
+                  text("a command is needed; `troupe {}--help` lists them", admin ? admin_prefix : ""));
+  }
 
   if (arguments.command && command->operands != Operands::FileAndCommand) {
-    refuse_extra("--", command, commands);
+    refuse_extra("--", command, commands, admin);
   }
   return command->run(arguments);
 }

@@ -101,10 +101,22 @@ int stop(const Arguments& arguments) {
   });
   for (const TaskView& before : tasks) {
     outcomes.attempt([&] {
-      const Value reply = client.post(path_of(before) + "/stop");
+      const Value reply =
+          client.post(path_of(before) + (arguments.has("--force") ? "/stop?force=true" : "/stop"));
       const Status status = from_value<TaskView>(reply).status;
       outcomes.add(reply, text("Task {} {} {}.", before.id,
                                is_final(before.status) ? "had already finished:" : "is", status));
+    });
+  }
+  return outcomes.finish();
+}
+
+int change(const Arguments& arguments, const std::string& verb, std::string_view outcome) {
+  Client client(arguments.endpoint());
+  Outcomes outcomes(arguments);
+  for (const TaskView& task : find_all(client, arguments, outcomes)) {
+    outcomes.attempt([&] {
+      outcomes.add(client.post(path_of(task) + "/" + verb), text("Task {} is {}.", task.id, outcome));
     });
   }
   return outcomes.finish();
@@ -165,9 +177,26 @@ CliCommand stop_command() {
   return {.name = "stop",
           .summary = "Stop tasks: SIGTERM, the grace time, then SIGKILL",
           .operands = Operands::Tasks,
-          .options = {{"--force", nullptr, "Do not wait for a silent node; local mode has none"}},
+          .options = {{"--force", nullptr,
+                       "Do not wait for a silent node; it kills what is left when it returns"}},
           .example = "troupe stop 7 && troupe wait 7 --for Stopped",
           .run = stop};
+}
+
+CliCommand hold_command() {
+  return {.name = "hold",
+          .summary = "Keep tasks that wait from being placed",
+          .operands = Operands::Tasks,
+          .example = "troupe hold 7",
+          .run = [](const Arguments& arguments) { return change(arguments, "hold", "held"); }};
+}
+
+CliCommand release_command() {
+  return {.name = "release",
+          .summary = "Let held tasks queue again",
+          .operands = Operands::Tasks,
+          .example = "troupe release 7",
+          .run = [](const Arguments& arguments) { return change(arguments, "release", "released"); }};
 }
 
 CliCommand rm_command() {

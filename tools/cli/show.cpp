@@ -41,12 +41,17 @@ std::string render_head(const TaskView& task, const Style& style) {
         command.argv.empty() ? split(trim(command.script), '\n') : Strings{shell_words(command.argv)};
     for (const auto& line : lines) fields.emplace_back(&line == lines.data() ? "Command" : "", line);
   }
-  fields.insert(fields.end(), {{"Workdir", settings.workdir},
-                               {"Env", pairs(settings.env)},
-                               {"Labels", pairs(task.labels)},
-                               {"Exclude", listed(settings.exclude)},
-                               {"Time limit", task.time_limit ? to_text(*task.time_limit) : ""},
-                               {"Grace", to_text(settings.grace)}});
+  fields.insert(fields.end(),
+                {{"Workdir", settings.workdir},
+                 {"Env", pairs(settings.env)},
+                 {"Labels", pairs(task.labels)},
+                 {"Exclude", listed(settings.exclude)},
+                 {"Time limit", task.time_limit ? to_text(*task.time_limit) : ""},
+                 {"Recovery", settings.restarts + settings.resubmits == 0
+                                  ? ""
+                                  : text("up to {} and {}", counted(settings.restarts, "restart"),
+                                         counted(settings.resubmits, "resubmit"))},
+                 {"Grace", to_text(settings.grace)}});
   return render_fields(fields, style);
 }
 

@@ -13,17 +13,42 @@ std::string render(const StatusView& status) {
   for (const auto& [name, count] : status.tasks) {
     if (count != 0) tasks.push_back(text("{} {}", count, name));
   }
-  return render_fields({{"Cluster", text("{} ({} mode)", status.cluster, status.mode)},
-                        {"Controller", text("process {}, version {}, up since {}", status.pid, status.version,
-                                            local_time(status.started_at))},
-                        {"Home", status.home},
-                        {"API", text("{} and {}", status.http, status.socket)},
-                        {"Nodes", text("{}, with {}", status.nodes, counted(status.gpus, "GPU"))},
-                        {"Tasks", tasks.empty() ? "none live" : join(tasks, ", ")}},
-                       Style::of_stdout());
+  return render_fields(
+      {{"Cluster", text("{} ({} mode)", status.cluster, status.mode)},
+       {"Controller", text("process {}, version {}, up since {}", status.pid, status.version,
+                           local_time(status.started_at))},
+       {"Home", status.home},
+       {"API", text("{} and {}", status.http, status.socket)},
+       {"Agents", status.listen ? "join at " + *status.listen : ""},
+       {"You", status.mode == "cluster" ? status.user.value : ""},
+       {"Nodes", text("{}{}, with {}", status.nodes,
+                      status.ready_nodes == status.nodes ? "" : text(" ({} ready)", status.ready_nodes),
+                      counted(status.gpus, "GPU"))},
+       {"Tasks", tasks.empty() ? "none live" : join(tasks, ", ")}},
+      Style::of_stdout());
+}
+
+// Why nodes are not ready, and what runs on them that no task has.
+std::string remarks_on(const std::vector<NodeListing>& nodes) {
+  std::map<std::string, Strings> remarks;
+  for (const NodeListing& node : nodes) {
+    if (!node.message.empty()) remarks[node.message].push_back(node.name.value);
+    for (const StrayView& stray : node.strays) {
+      const std::string holding = stray.gpus.empty() ? "" : ", with GPUs " + comma_separated(stray.gpus);
+      remarks[text("replica {} of task {} is a stray{}; {}", stray.replica, stray.task, holding,
+                   stray.spared ? "the store never knew it, so it is left to run"
+                                : "it is killed as soon as its agent hears")]
+          .push_back(node.name.value);
+    }
+  }
+  std::string out = remarks.empty() ? "" : "\n";
+  for (const auto& [remark, names] : remarks)
+    out += wrap(abridged(names, 3) + ": ", remark, Style::of_stdout());
+  return out;
 }
 
 std::string render(const std::vector<NodeListing>& nodes) {
+  if (nodes.empty()) note("No node has joined yet; `troupe agent --help` shows how one does.");
   std::vector<Strings> rows;
   for (const NodeListing& node : nodes) {
     Strings tasks;
@@ -47,7 +72,8 @@ std::string render(const std::vector<NodeListing>& nodes) {
                        {.title = "FREE CPUS", .dispensable = 3},
                        {.title = "FREE MEMORY", .dispensable = 4},
                        {.title = "TASKS", .dispensable = 5, .elastic = true}},
-                      std::move(rows), Style::of_stdout());
+                      std::move(rows), Style::of_stdout()) +
+         remarks_on(nodes);
 }
 
 template <class View>

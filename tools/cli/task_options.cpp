@@ -166,8 +166,8 @@ std::vector<Option> task_options() {
           {"--secret", "NAME", nullptr},
           {"--array", "RANGE", nullptr},
           {"--after", "TASK", nullptr},
-          {"--restarts", "N", nullptr},
-          {"--resubmits", "N", nullptr},
+          {"--restarts", "N", "How often a failed gang is started again on the same nodes"},
+          {"--resubmits", "N", "How often it is placed again, after that or when a node is lost"},
           {"--hang-timeout", "D", nullptr}};
 }
 

@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "runtime/base/unicode.hpp"
+#include "tools/cli/cluster_options.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/daemon/detach.hpp"
@@ -11,33 +12,6 @@
 
 namespace troupe {
 namespace {
-
-std::vector<GpuId> gpu_ids(const Value& option) {
-  std::vector<GpuId> ids;
-  for (const auto& part : split(option.text, ',')) {
-    const Value entry{.kind = Value::Kind::Text, .text = part, .position = option.position};
-    const GpuId id{static_cast<std::uint32_t>(read_integer({.value = entry}, 0, most_node_gpus))};
-    if (std::ranges::count(ids, id) != 0) option.position.refuse(text("card {} is listed twice", id));
-    ids.push_back(id);
-  }
-  return ids;
-}
-
-LocalShape shape_of(const Arguments& arguments) {
-  LocalShape shape{.nodes = arguments.get<std::uint32_t>("--nodes", {.least = 1, .most = most_local_nodes}),
-                   .gpus = arguments.get<std::uint32_t>("--gpus", {.most = most_node_gpus}),
-                   .cpus = arguments.get<Cpus>("--cpus", {.least = 1}),
-                   .memory = arguments.get<Bytes>("--memory", {.least = 1})};
-  if (arguments.has("--gpu-ids")) shape.gpu_ids = gpu_ids(arguments.value("--gpu-ids"));
-  if (const auto path = arguments.get<std::string>("--config")) {
-    ClusterFile file = must(read_cluster(read_input(*path), *path));
-    for (const auto& place : file.ignored) {
-      note(text("troupe: warning: {} is not enforced by this version", place));
-    }
-    shape.file = std::move(file.request);
-  }
-  return shape;
-}
 
 int up(const Arguments& arguments) {
   const LocalOptions options{.home = Home::locate(),
@@ -50,7 +24,9 @@ int up(const Arguments& arguments) {
       print_json(Client({.home = options.home}).get("/status"));
     } else if (!options.on_demand) {
       note(greeting);
-      note("Try `troupe run -- hostname`. `troupe down` stops it and its tasks.");
+      note(std::filesystem::exists(options.home.login())
+               ? "Commands go to the cluster that you are logged in to, until `troupe logout`."
+               : "Try `troupe run -- hostname`. `troupe down` stops it and its tasks.");
     }
   };
   if (!options.foreground) {
@@ -80,7 +56,7 @@ void await_end(const Home& home) {
 }
 
 int down(const Arguments& arguments) {
-  const Endpoint endpoint = arguments.endpoint();
+  const Endpoint endpoint = Endpoint::given(arguments.get<std::string>("--server"));
   const auto status = guarded([&] { return Client(endpoint).post("/shutdown"); });
   const bool gone = !status && status.error().fault == Fault::Unreachable && endpoint.server.empty();
   const std::size_t stopped = gone ? must(stop_orphans(endpoint.home)) : live_tasks(must(status));

@@ -6,18 +6,12 @@
 #include <optional>
 
 #include "runtime/formats/value.hpp"
+#include "tools/client/endpoint.hpp"
 #include "tools/home/home.hpp"
 
 namespace troupe {
 
-struct Endpoint {
-  Home home;
-  std::string server;  // A URL, in place of the home's socket.
-  std::string token;
-
-  // `--server`, else TROUPE_SERVER, else the home.
-  static Endpoint choose(const std::optional<std::string>& server);
-};
+class Transport;
 
 using Deadline = std::optional<std::chrono::steady_clock::time_point>;
 
@@ -40,6 +34,9 @@ class Client {
   // Until the reply ends, or `take` returns false.
   void stream(const std::string& path, const std::function<bool(std::string_view)>& take);
   void stream_events(const std::string& path, const std::function<bool(const Value&)>& take);
+
+  // For another connection on this thread.
+  Transport& transport();
 
  private:
   class Connection;

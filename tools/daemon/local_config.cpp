@@ -4,6 +4,7 @@
 
 #include "runtime/base/format.hpp"
 #include "runtime/scheduling/placement.hpp"
+#include "runtime/views/config_view.hpp"
 
 namespace troupe {
 namespace {
@@ -48,9 +49,12 @@ Result<ClusterConfig> local_config(const LocalShape& shape, const Capacity& mach
        ++number) {
     request.nodes.push_back({.name = {text("n{}", number)}});
   }
-  ClusterConfig config{.name = request.name, .start_timeout = request.start_timeout};
-  for (const PoolRequest& pool : request.pools) config.pools.push_back({.name = pool.name});
-  if (config.pools.empty()) config.pools.push_back({.name = {"default"}});
+  if (request.nodes.size() > most_local_nodes) {
+    return failure(Fault::Invalid, text("{} nodes are over local mode's limit of {}", request.nodes.size(),
+                                        most_local_nodes));
+  }
+  ClusterConfig config = config_of(request);
+  config.described.clear();
 
   Dealer dealer(shape, machine);
   const auto even_share = static_cast<std::uint32_t>(dealer.cards() / request.nodes.size());
@@ -59,7 +63,8 @@ Result<ClusterConfig> local_config(const LocalShape& shape, const Capacity& mach
     Capacity capacity{.gpus = dealer.deal(gpus),
                       // A replica takes one CPU by default, and should not wait for it beside a free GPU.
                       .cpus = node.cpus.value_or(shape.cpus.value_or(std::max(machine.cpus, one_cpu * gpus))),
-                      .memory = node.memory.value_or(shape.memory.value_or(machine.memory))};
+                      .memory = node.memory.value_or(shape.memory.value_or(machine.memory)),
+                      .disk = machine.disk};
     capacity.gpu_model =
         node.gpu_model.value_or(std::ranges::all_of(capacity.gpus, &Gpu::simulated) ? "" : machine.gpu_model);
     config.nodes.push_back({.name = node.name,
@@ -69,6 +74,34 @@ Result<ClusterConfig> local_config(const LocalShape& shape, const Capacity& mach
                             .capacity = std::move(capacity)});
   }
   return config;
+}
+
+Result<ClusterConfig> reshape(const ClusterConfig& current, ClusterRequest request, const Capacity& machine) {
+  const ClusterConfig wanted = config_of(request);
+  const bool keep_all = request.nodes.empty();
+  std::vector<GpuId> cards;
+  for (const Node& node : current.nodes) {
+    for (const Gpu& gpu : node.capacity.gpus) {
+      if (!gpu.simulated) cards.push_back(gpu.id);
+    }
+    if (keep_all) {
+      request.nodes.push_back({.name = node.name,
+                               .pool = wanted.has_pool(node.pool) ? node.pool : wanted.default_pool(),
+                               .network_group = node.network_group});
+    }
+    const auto entry = std::ranges::find(request.nodes, node.name, &NodeRequest::name);
+    if (entry == request.nodes.end()) continue;
+    const NodeRequest had = description_of(node);
+    const auto keep = [&](auto member) {
+      if (!((*entry).*member)) (*entry).*member = had.*member;
+    };
+    keep(&NodeRequest::gpus);
+    keep(&NodeRequest::gpu_model);
+    keep(&NodeRequest::cpus);
+    keep(&NodeRequest::memory);
+  }
+  // Cards that the cluster was not given may be another cluster's.
+  return local_config({.file = std::move(request), .gpu_ids = std::move(cards)}, machine);
 }
 
 const Node* grow_to_fit(ClusterConfig& config, const TaskPlan& plan) {

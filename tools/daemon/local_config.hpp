@@ -23,6 +23,9 @@ struct LocalShape {
 // Deals the machine's cards out to the nodes in order. GPUs beyond those are simulated.
 Result<ClusterConfig> local_config(const LocalShape& shape, const Capacity& machine);
 
+// For `apply`: a node keeps the sizes that the file does not give, and a file with no nodes keeps them all.
+Result<ClusterConfig> reshape(const ClusterConfig& current, ClusterRequest request, const Capacity& machine);
+
 // Enlarges one node of a machine that has no GPUs, if the plan's pool could not hold it otherwise.
 const Node* grow_to_fit(ClusterConfig& config, const TaskPlan& plan);
 

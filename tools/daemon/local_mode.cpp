@@ -10,70 +10,17 @@
 #include <csignal>
 
 #include "runtime/base/format.hpp"
+#include "runtime/base/unicode.hpp"
 #include "runtime/base/version.hpp"
 #include "runtime/logging/log.hpp"
 #include "runtime/posix/sockets.hpp"
+#include "tools/daemon/listeners.hpp"
 #include "tools/daemon/local_cluster.hpp"
-#include "tools/daemon/tcp_listener.hpp"
 #include "tools/home/home_lock.hpp"
 #include "tools/http/server.hpp"
 
 namespace troupe {
 namespace {
-
-// What the main thread waits for. It must be made before any thread, since threads inherit its mask.
-class Requests {
- public:
-  enum class Kind : std::uint8_t { None, Signal, Down };
-
-  Requests() : down_(eventfd(0, EFD_CLOEXEC)) {
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (const int signal : {SIGTERM, SIGINT}) sigaddset(&signals, signal);
-    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-    signals_ = Fd(signalfd(-1, &signals, SFD_CLOEXEC));
-    for (const int signal : {SIGPIPE, SIGXFSZ}) std::ignore = std::signal(signal, SIG_IGN);
-  }
-
-  void ask_down() const { eventfd_write(down_.get(), 1); }
-
-  [[nodiscard]] Kind wait(std::optional<std::chrono::milliseconds> timeout) const {
-    std::array<pollfd, 2> fds{{{signals_.get(), POLLIN, 0}, {down_.get(), POLLIN, 0}}};
-    poll(fds.data(), fds.size(), timeout ? static_cast<int>(timeout->count()) : -1);
-    if (fds[0].revents != 0) return Kind::Signal;
-    return fds[1].revents != 0 ? Kind::Down : Kind::None;
-  }
-
-  [[nodiscard]] bool signalled() const { return wait(0ms) == Kind::Signal; }
-
- private:
-  Fd signals_;
-  Fd down_;
-};
-
-// The lock is never released: `down` takes its release as the sign that this process has ended.
-void occupy(const Home& home, bool passing, bool echo) {
-  must(lock_home(home, passing)).release();
-  must(start_logging(home.log(), echo));
-  // Each running replica and each client takes a descriptor.
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 65536));
-  setrlimit(RLIMIT_NOFILE, &files);
-}
-
-Identities identities_of(const Home& home) {
-  std::string token(trim(read_file(home.token()).value_or("")));
-  if (token.size() < 32) {
-    token = SystemRandom().token();
-    must(write_file(home.token(), token + "\n"));
-  }
-  const Principal owner{.user = user_name(geteuid()), .administrator = true};
-  const auto of_user = [owner](uid_t user) {
-    return user == geteuid() ? owner : Principal{.user = user_name(user), .administrator = user == 0};
-  };
-  return {.of_user = of_user, .token = token, .token_holder = owner};
-}
 
 std::string describe(const ClusterConfig& config) {
   std::size_t gpus = 0;
@@ -92,48 +39,40 @@ bool close_if_idle(LocalCluster& cluster, Service& service, const HttpServer& se
   quiet_checks = idle() ? quiet_checks + 1 : 0;
   if (quiet_checks < 5) return false;
   service.closed = true;
-  cluster.settle();
+  cluster.core().settle();
   service.closed = idle();
   return service.closed;
 }
 
 std::size_t serve(const LocalOptions& options, const std::function<void(const std::string&)>& ready) {
   const Home& home = options.home;
-  const Requests requests;
-  occupy(home, options.on_demand, options.foreground);
-  TcpListener tcp = must(listen_http(options.http));
-  Identities identities = identities_of(home);
-  const UserName owner = identities.token_holder.user;
-  // Clients that come while the store opens wait in the socket's queue.
-  Fd socket = listen_unix(home.socket(), SOCK_STREAM);
-  if (!socket) throw Failure(system_failure("cannot listen on " + home.socket().string()).value());
+  Requests requests;
+  check_home(home, Daemon::Local);
+  const HomeLock lock = must(lock_home(home, options.on_demand ? Tenancy::Passing : Tenancy::Lasting));
+  settle_in(home, lock, options.foreground);
+  TcpListener tcp = listen_for_http(options.http, true);
+  if (!tcp.loopback) {
+    throw Failure(Fault::Invalid, text("--http: {} is not a loopback address, and local mode has no TLS; use "
+                                       "127.0.0.1 and an SSH tunnel, or `troupe controller`",
+                                       printable(options.http.value_or(""))));
+  }
+  // Clients that come while the store opens wait in the socket's queue. Only root can run others' tasks.
+  Fd socket = listen_in_home(home, geteuid() == 0);
   const Lifetime socket_file = on_drop([&] { unlink(home.socket().c_str()); });
 
-  Service service;
-  LocalCluster cluster(home, options.shape, false);
-  service.system = &cluster.system();
-  service.store = &cluster.store();
-  service.logs = &cluster.logs();
-  service.clock = &cluster.clock();
-  service.config = cluster.config();
-  service.home_folder = home_folder();
+  LocalCluster cluster(home, lock, options.shape, false);
+  Service& service = cluster.core().service();
   service.shut_down = [&] { requests.ask_down(); };
-  service.identity = {.pid = {getpid()},
-                      .version = std::string(version()),
-                      .http = tcp.url,
-                      .socket = home.socket(),
-                      .home = home.root,
-                      .cluster = cluster.config().name,
-                      .mode = options.on_demand ? "on-demand" : "local",
-                      .started_at = cluster.clock().now()};
+  service.identity.http = "http://" + tcp.address.describe();
+  service.identity.mode = options.on_demand ? "on-demand" : "local";
   if (options.on_demand) {
     cluster.make_room_for_live_tasks();
     service.before_submit = [&](const TaskPlan& plan) { cluster.make_room_for(plan); };
   }
 
-  const std::string greeting =
-      text("Troupe {} is up, as process {}, with {}.", version(), getpid(), describe(service.config));
-  const HttpServer server(service, std::move(identities), std::move(socket), std::move(tcp.socket));
+  const std::string greeting = text("Troupe {} is up, as process {}, with {}.", version(), getpid(),
+                                    describe(*service.system->config()));
+  const HttpServer server(service, {.local = std::move(socket), .tcp = std::move(tcp.socket)});
   log_info(greeting);
   ready(greeting);
 
@@ -146,7 +85,8 @@ std::size_t serve(const LocalOptions& options, const std::function<void(const st
     }
   }
   service.closed = true;
-  if (request == Requests::Kind::Down) cluster.stop_all(owner, [&] { return requests.signalled(); });
+  if (request == Requests::Kind::Down)
+    cluster.stop_all(service.household.host, [&] { return requests.signalled(); });
   log_info("Troupe is ending.");
   return cluster.live_tasks().size();
 }
@@ -162,8 +102,10 @@ Result<std::size_t> stop_orphans(const Home& home) {
   return guarded([&]() -> std::size_t {
     if (!std::filesystem::exists(home.store())) return 0;
     const Requests requests;
-    occupy(home, false, true);
-    LocalCluster cluster(home, {}, true);
+    check_home(home, Daemon::Local);
+    const HomeLock lock = must(lock_home(home, Tenancy::Lasting));
+    settle_in(home, lock, true);
+    LocalCluster cluster(home, lock, {}, true);
     const std::size_t count = cluster.live_tasks().size();
     cluster.stop_all(user_name(geteuid()), [&] { return requests.signalled(); });
     if (requests.signalled()) throw Failure(Fault::Conflict, "interrupted; some tasks may still be running");

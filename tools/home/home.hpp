@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include "runtime/model/ids.hpp"
+#include "runtime/posix/accounts.hpp"
 #include "runtime/posix/files.hpp"
 
 namespace troupe {
@@ -20,14 +21,15 @@ struct Home {
   [[nodiscard]] Path log() const { return root / "troupe.log"; }
   [[nodiscard]] Path store() const { return root / "store"; }
   [[nodiscard]] Path logs() const { return root / "logs"; }
+  [[nodiscard]] Path authority() const { return root / "keys/authority.pem"; }  // Only a controller's has it.
+  [[nodiscard]] Path membership() const { return root / "agent"; }              // Only an agent's has it.
+  [[nodiscard]] Path login() const { return root / "login.json"; }
   [[nodiscard]] Path runs(const NodeName& node) const { return root / "nodes" / node.value; }
 };
 
 // Empty if it is not set.
 std::string environment_variable(const char* name);
 
-// The number, for a user who has no name.
-UserName user_name(uid_t user);
 // HOME, else this user's home in the user database.
 std::string home_folder();
 

@@ -7,40 +7,14 @@
 #include "runtime/base/format.hpp"
 #include "runtime/formats/json.hpp"
 #include "runtime/logging/log.hpp"
+#include "runtime/rpc/loop.hpp"
+#include "tools/admin/admin_server.hpp"
 #include "tools/service/routes.hpp"
 
 namespace troupe {
 namespace {
 
 using Response = kj::HttpService::Response;
-
-std::string to_std(kj::StringPtr content) { return {content.begin(), content.size()}; }
-
-// Lets any thread wake the loop's thread. A ring while nobody waits is kept for the next wait.
-class Bell {
- public:
-  void ring() {
-    const std::scoped_lock lock(mutex_);
-    rung_ = true;
-    if (waiter_.get() != nullptr) kj::Own(kj::mv(waiter_))->fulfill();
-  }
-
-  kj::Promise<void> wait() {
-    auto pair = kj::newPromiseAndCrossThreadFulfiller<void>();
-    const std::scoped_lock lock(mutex_);
-    waiter_ = kj::mv(pair.fulfiller);
-    if (rung_) kj::Own(kj::mv(waiter_))->fulfill();
-    return pair.promise.then([this] {
-      const std::scoped_lock held(mutex_);
-      rung_ = false;
-    });
-  }
-
- private:
-  std::mutex mutex_;
-  bool rung_ = false;
-  kj::Own<kj::CrossThreadPromiseFulfiller<void>> waiter_;
-};
 
 kj::Promise<void> write(kj::AsyncOutputStream& output, std::string bytes) {
   if (bytes.empty()) return kj::READY_NOW;
@@ -104,20 +78,13 @@ Value query_of(const kj::Url& url) {
   return query;
 }
 
-bool same_secret(std::string_view a, std::string_view b) {
-  unsigned difference = a.size() == b.size() ? 0 : 1;
-  for (std::size_t at = 0; at < std::min(a.size(), b.size()); ++at) {
-    difference |= static_cast<unsigned char>(a[at] ^ b[at]);
-  }
-  return difference == 0;
-}
-
 class Connection final : public kj::HttpService {
  public:
-  Connection(Front& front, std::optional<Principal> peer) : front_(front), peer_(std::move(peer)) {}
+  Connection(Front& front, std::optional<UserName> peer) : front_(front), peer_(std::move(peer)) {}
 
   kj::Promise<void> request(kj::HttpMethod method, kj::StringPtr url, const kj::HttpHeaders& headers,
                             kj::AsyncInputStream& input, Response& response) override {
+    if (url == "/api/v1/admin") return administer(headers, response);
     auto exchange = kj::heap<Exchange>();
     if (const auto routed = guarded([&] { route(*exchange, method, url, headers); }); !routed) {
       return send_problem(front_, routed.error(), response);
@@ -151,7 +118,7 @@ class Connection final : public kj::HttpService {
       for (const auto& part : parsed->path) path.push_back(to_std(part));
       Call& call = exchange.call;
       const auto found = find_route(to_std(kj::toCharSequence(method)), path, call);
-      if (!found || (*found)->action) call.who = identify(headers);
+      if (!found || (*found)->action) call.who = identifier(headers)();
       exchange.route = must(found);
       if (parsed->query.size() > 256) {
         throw Failure(Fault::Invalid, "the query is over the limit of 256 parameters");
@@ -164,49 +131,63 @@ class Connection final : public kj::HttpService {
     throw Failure(Fault::Invalid, "the URL is not valid; percent-encode its special characters");
   }
 
-  [[nodiscard]] Principal identify(const kj::HttpHeaders& headers) const {
-    if (peer_) return *peer_;
+  [[nodiscard]] std::function<Principal()> identifier(const kj::HttpHeaders& headers) const {
     const Strings words = split(to_std(headers.get(front_.authorization).orDefault("")), ' ');
-    if (lower(words.front()) == "bearer" && same_secret(words.back(), front_.identities.token)) {
-      return front_.identities.token_holder;
-    }
-    throw Failure(Fault::Unauthenticated,
-                  "this needs a valid token, in TROUPE_TOKEN or as `Authorization: Bearer TOKEN`; "
-                  "it is in the file api.token in the cluster's home");
+    return [&service = front_.service, peer = peer_, words] {
+      if (peer) return principal_named(service, *peer);
+      if (words.size() < 2 || lower(words.front()) != "bearer") {
+        throw Failure(Fault::Unauthenticated,
+                      "this needs a token, from `troupe login`, in TROUPE_TOKEN or as `Authorization: Bearer "
+                      "TOKEN`; an administrator makes one with `troupe admin token USER`");
+      }
+      const auto holder = guarded([&] { return holder_of(service, words.back()); });
+      if (!holder) log_refusal("refused a request: " + holder.error().message);
+      return must(holder);
+    };
+  }
+
+  kj::Promise<void> administer(const kj::HttpHeaders& headers, Response& response) {
+    const auto identify = identifier(headers);
+    const auto allowed = guarded([&] {
+      must(authorize(identify(), Action::Administer));
+      if (!headers.isWebSocket())
+        throw Failure(Fault::Invalid, "this path takes a WebSocket, and is for `troupe admin`");
+    });
+    if (!allowed) return send_problem(front_, allowed.error(), response);
+    return serve_admin(front_.service, identify, response.acceptWebSocket(kj::HttpHeaders(*front_.headers)));
   }
 
   kj::Promise<void> answer(Exchange& exchange, Response& response) {
-    auto pair = kj::newPromiseAndCrossThreadFulfiller<Result<Answer>>();
-    const auto fulfiller = std::make_shared<decltype(pair.fulfiller)>(kj::mv(pair.fulfiller));
-    dispatch(front_.service, *exchange.route, std::move(exchange.call), exchange.body,
-             Reply<Answer>([fulfiller](Result<Answer> result) { (*fulfiller)->fulfill(std::move(result)); }));
-    return pair.promise.then([this, &exchange, &response](Result<Answer> result) -> kj::Promise<void> {
-      if (!result) return send_problem(front_, result.error(), response);
-      const Route& route = *exchange.route;
-      const kj::HttpHeaders headers = headers_for(front_, route.content_type);
-      const char* title = route.status == 201 ? "Created" : "OK";
-      if (!result->stream) return send_json(response, route.status, title, headers, result->json);
-      auto output = response.send(route.status, title, headers);
-      return pump(*result->stream, *output, *exchange.bell, front_.timer)
-          .attach(kj::mv(output), kj::mv(result->stream));
-    });
+    const auto ask = [&](const Reply<Answer>& done) {
+      dispatch(front_.service, *exchange.route, std::move(exchange.call), exchange.body, done);
+    };
+    return answer_from<Answer>(ask).then(
+        [this, &exchange, &response](Result<Answer> result) -> kj::Promise<void> {
+          if (!result) return send_problem(front_, result.error(), response);
+          const Route& route = *exchange.route;
+          const kj::HttpHeaders headers = headers_for(front_, route.content_type);
+          const char* title = route.status == 201 ? "Created" : "OK";
+          if (!result->stream) return send_json(response, route.status, title, headers, result->json);
+          auto output = response.send(route.status, title, headers);
+          return pump(*result->stream, *output, *exchange.bell, front_.timer)
+              .attach(kj::mv(output), kj::mv(result->stream));
+        });
   }
 
   Front& front_;
-  std::optional<Principal> peer_;
+  std::optional<UserName> peer_;
 };
 
 }  // namespace
 
-Front::Front(Service& served, Identities known, kj::Timer& clock)
-    : service(served), identities(std::move(known)), timer(clock) {
+Front::Front(Service& served, kj::Timer& clock) : service(served), timer(clock) {
   kj::HttpHeaderTable::Builder builder;
   authorization = builder.add("Authorization");
   idempotency_key = builder.add("Idempotency-Key");
   headers = builder.build();
 }
 
-kj::Own<kj::HttpService> serve_connection(Front& front, std::optional<Principal> peer) {
+kj::Own<kj::HttpService> serve_connection(Front& front, std::optional<UserName> peer) {
   return kj::heap<Connection>(front, std::move(peer));
 }
 

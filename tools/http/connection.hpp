@@ -10,10 +10,10 @@ namespace troupe {
 
 // What all connections share.
 struct Front {
-  Front(Service& served, Identities known, kj::Timer& clock);
+  Front(Service& served, kj::Timer& clock);
 
   Service& service;
-  Identities identities;
+
   kj::Timer& timer;
   kj::HttpHeaderId authorization;
   kj::HttpHeaderId idempotency_key;
@@ -21,7 +21,7 @@ struct Front {
 };
 
 // Serves one connection. `peer` is who it is known to be; else each request must carry a token.
-kj::Own<kj::HttpService> serve_connection(Front& front, std::optional<Principal> peer);
+kj::Own<kj::HttpService> serve_connection(Front& front, std::optional<UserName> peer);
 
 kj::Promise<void> send_problem(const Front& front, const Error& error, kj::HttpService::Response& response);
 

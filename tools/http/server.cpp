@@ -7,7 +7,11 @@
 #include <future>
 #include <thread>
 
+#include "runtime/base/format.hpp"
 #include "runtime/logging/log.hpp"
+#include "runtime/posix/accounts.hpp"
+#include "runtime/rpc/loop.hpp"
+#include "runtime/rpc/secure.hpp"
 #include "tools/http/connection.hpp"
 
 namespace troupe {
@@ -17,7 +21,7 @@ namespace {
 // at its limit leaves further clients in the kernel's queue.
 constexpr unsigned most_connections = 2048;
 
-class Errors final : public kj::HttpServerErrorHandler, public kj::TaskSet::ErrorHandler {
+class Errors final : public kj::HttpServerErrorHandler {
  public:
   explicit Errors(const Front& front) : front_(front) {}
 
@@ -40,98 +44,91 @@ class Errors final : public kj::HttpServerErrorHandler, public kj::TaskSet::Erro
     return kj::READY_NOW;
   }
 
-  // A client that goes away or talks nonsense is its own problem.
-  void taskFailed(kj::Exception&& /*exception*/) override {}
-
  private:
   const Front& front_;
 };
 
-// One listening socket and its connections.
-class Listener {
+// The connections of one kind of socket.
+class Hall {
  public:
-  Listener(Front& front, Errors& errors, kj::Own<kj::ConnectionReceiver> socket, bool local,
-           std::atomic<unsigned>& open)
-      : front_(front),
-        socket_(kj::mv(socket)),
-        open_(open),
+  Hall(Front& front, Errors& errors, std::atomic<unsigned>& open)
+      : open_(open),
         server_(front.timer, *front.headers,
-                kj::HttpServer::HttpServiceFactory([&front, local](kj::AsyncIoStream& stream) {
-                  return serve_connection(front,
-                                          local ? std::optional(peer_of(front, stream)) : std::nullopt);
+                kj::HttpServer::HttpServiceFactory([this, &front](kj::AsyncIoStream& /*stream*/) {
+                  return serve_connection(front, arriving_);
                 }),
-                {.pipelineTimeout = 60 * kj::SECONDS, .errorHandler = errors}),
-        connections_(errors),
-        accepting_(accept().eagerlyEvaluate(nullptr)) {}
+                {.pipelineTimeout = 60 * kj::SECONDS, .errorHandler = errors}) {}
 
-  kj::Promise<void> drain() {
-    accepting_ = nullptr;
-    socket_ = nullptr;
-    return server_.drain();
+  [[nodiscard]] bool full() const { return open_ >= most_connections; }
+
+  void serve(kj::Promise<kj::Own<kj::AsyncIoStream>> stream, std::optional<UserName> user) {
+    ++open_;
+    auto listen = [this, user = std::move(user)](kj::Own<kj::AsyncIoStream> ready) {
+      arriving_ = user;
+      return server_.listenHttp(kj::mv(ready));
+    };
+    connections_.add(stream.then(kj::mv(listen)).attach(kj::defer([this] { --open_; })));
   }
+
+  kj::Promise<void> drain() { return server_.drain(); }
 
  private:
-  static Principal peer_of(const Front& front, kj::AsyncIoStream& stream) {
-    ucred peer{};
-    unsigned size = sizeof peer;
-    stream.getsockopt(SOL_SOCKET, SO_PEERCRED, &peer, &size);
-    return front.identities.of_user(peer.uid);
-  }
-
-  kj::Promise<void> accept() {
-    const auto pause = [this] { return front_.timer.afterDelay(50 * kj::MILLISECONDS); };
-    const auto take = [this] {
-      return socket_->accept().then([this](kj::Own<kj::AsyncIoStream> stream) {
-        ++open_;
-        connections_.add(server_.listenHttp(kj::mv(stream)).attach(kj::defer([this] { --open_; })));
-      });
-    };
-    // Accepting fails while the process is out of descriptors.
-    auto next = open_ >= most_connections
-                    ? pause()
-                    : kj::evalNow(take).catch_([pause](kj::Exception&& /*error*/) { return pause(); });
-    return next.then([this] { return accept(); });
-  }
-
-  Front& front_;
-  kj::Own<kj::ConnectionReceiver> socket_;
   std::atomic<unsigned>& open_;
+  std::optional<UserName> arriving_;  // The server makes a connection's service within `listenHttp`.
   kj::HttpServer server_;
-  kj::TaskSet connections_;
-  kj::Promise<void> accepting_;
+  QuietTasks connections_;
 };
 
 }  // namespace
 
 class HttpServer::Loop {
  public:
-  Loop(Service& service, Identities identities, Fd unix_socket, Fd tcp_socket) {
-    auto started = started_.get_future();
-    thread_ = std::jthread([this, &service, identities = std::move(identities), local = unix_socket.release(),
-                            tcp = tcp_socket.release()] { run(service, identities, local, tcp); });
-    started.wait();
-  }
+  Loop(Service& service, HttpSockets sockets)
+      : thread_(
+            [this, &service, sockets = std::move(sockets)]() mutable { run(service, std::move(sockets)); }) {}
   Loop(const Loop&) = delete;
   Loop& operator=(const Loop&) = delete;
-  ~Loop() noexcept { stop_->fulfill(); }
+  ~Loop() noexcept { jobs_.close(); }
+
+  void adopt(Fd connection, UserName user) {
+    jobs_.post([this, connection = std::make_shared<Fd>(std::move(connection)), user = std::move(user)] {
+      adopt_(std::move(*connection), user);
+    });
+  }
 
   [[nodiscard]] unsigned connections() const { return local_ + remote_; }
 
  private:
-  void run(Service& service, const Identities& identities, int unix_socket, int tcp_socket) {
+  void run(Service& service, HttpSockets sockets) {
     prctl(PR_SET_NAME, "http");
     auto io = kj::setupAsyncIo();
-    Front front(service, identities, io.provider->getTimer());
+    kj::Own<kj::TlsContext> tls =
+        sockets.tls ? tls_context(*sockets.tls, std::nullopt) : kj::Own<kj::TlsContext>();
+    Front front(service, io.provider->getTimer());
     Errors errors(front);
-    const auto wrap = [&](int fd) {
-      return io.lowLevelProvider->wrapListenSocketFd(fd, kj::LowLevelAsyncIoProvider::TAKE_OWNERSHIP);
+    Hall local(front, errors, local_);
+    Hall remote(front, errors, remote_);
+    adopt_ = [&](Fd connection, const UserName& user) {
+      if (!local.full()) local.serve(wrap_socket(io, std::move(connection)), user);
     };
-    Listener local(front, errors, wrap(unix_socket), true, local_);
-    Listener remote(front, errors, wrap(tcp_socket), false, remote_);
-    auto stop = kj::newPromiseAndCrossThreadFulfiller<void>();
-    stop_ = kj::mv(stop.fulfiller);
-    started_.set_value();
-    stop.promise.wait(io.waitScope);
+    const auto take_local = [&](kj::Own<kj::AsyncIoStream> stream) {
+      const UserName user = user_at(*stream);
+      local.serve(kj::mv(stream), user);
+    };
+    const auto take_remote = [&](kj::Own<kj::AsyncIoStream> stream) {
+      if (tls.get() == nullptr) {
+        remote.serve(kj::mv(stream), std::nullopt);
+      } else {
+        remote.serve(front.timer.timeoutAfter(5 * kj::SECONDS,
+                                              kj::evalNow([&] { return tls->wrapServer(kj::mv(stream)); })),
+                     std::nullopt);
+      }
+    };
+    {
+      const auto locals = accept_all(io, std::move(sockets.local), take_local, [&] { return local.full(); });
+      const auto remotes = accept_all(io, std::move(sockets.tcp), take_remote, [&] { return remote.full(); });
+      jobs_.run().wait(io.waitScope);
+    }
     kj::joinPromises(kj::arr(local.drain(), remote.drain()))
         .exclusiveJoin(front.timer.afterDelay(1 * kj::SECONDS))
         .wait(io.waitScope);
@@ -139,17 +136,16 @@ class HttpServer::Loop {
 
   std::atomic<unsigned> local_ = 0;
   std::atomic<unsigned> remote_ = 0;
-  std::promise<void> started_;
-  kj::Own<kj::CrossThreadPromiseFulfiller<void>> stop_;
+  JobQueue jobs_;
+  std::function<void(Fd, const UserName&)> adopt_;
   std::jthread thread_;
 };
 
-HttpServer::HttpServer(Service& service, Identities identities, Fd unix_socket, Fd tcp_socket)
-    : loop_(std::make_unique<Loop>(service, std::move(identities), std::move(unix_socket),
-                                   std::move(tcp_socket))) {}
-
+HttpServer::HttpServer(Service& service, HttpSockets sockets)
+    : loop_(std::make_unique<Loop>(service, std::move(sockets))) {}
 HttpServer::~HttpServer() = default;
 
+void HttpServer::adopt(Fd connection, UserName user) { loop_->adopt(std::move(connection), std::move(user)); }
 unsigned HttpServer::connections() const { return loop_->connections(); }
 
 }  // namespace troupe

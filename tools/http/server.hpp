@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <memory>
 
 #include "runtime/posix/files.hpp"
@@ -9,19 +7,21 @@
 
 namespace troupe {
 
-struct Identities {
-  std::function<Principal(uid_t)> of_user;  // On the Unix socket.
-  std::string token;                        // Over TCP, it stands for `token_holder`.
-  Principal token_holder;
+struct HttpSockets {
+  Fd local;  // A Unix socket, on which the peer's uid is the identity.
+  Fd tcp;    // On which every request needs a token.
+  std::optional<Credential> tls;
 };
 
 // Serves the routes on listening sockets, from a thread of its own.
 class HttpServer : public Pinned {
  public:
-  HttpServer(Service& service, Identities identities, Fd unix_socket, Fd tcp_socket);
+  HttpServer(Service& service, HttpSockets sockets);
   // Gives the requests that are under way a moment to finish.
   ~HttpServer() override;
 
+  // Also serves this connection, which is known to be that user's. Any thread may call it.
+  void adopt(Fd connection, UserName user);
   [[nodiscard]] unsigned connections() const;
 
  private:

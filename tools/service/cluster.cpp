@@ -1,5 +1,6 @@
 #include "persistence/records/cluster.hpp"
 
+#include "runtime/views/config_view.hpp"
 #include "tools/service/handlers.hpp"
 
 namespace troupe {
@@ -8,11 +9,14 @@ void get_health(Service& /*service*/, const Call& /*call*/, const Reply<Answer>&
   done(Answer{.json = Value::of("ok")});
 }
 
-void get_status(Service& service, const Call& /*call*/, const Reply<Answer>& done) {
+void get_status(Service& service, const Call& call, const Reply<Answer>& done) {
   const auto snapshot = service.store->snapshot();
   StatusView status = service.identity;
+  status.cluster = service.system->config()->name;
+  status.user = call.who.user;
   for (const Node& node : read_nodes(*snapshot)) {
     ++status.nodes;
+    if (node.status == NodeStatus::Ready) ++status.ready_nodes;
     status.gpus += static_cast<std::uint32_t>(node.capacity.gpus.size());
   }
   for (const std::string_view name : names(Status{})) {
@@ -38,7 +42,27 @@ void list_nodes(Service& service, const Call& /*call*/, const Reply<Answer>& don
   done(Answer{.json = to_value(listings_of(ledger))});
 }
 
+void apply_config(Service& service, const Call& call, const Reply<Answer>& done) {
+  const bool dry_run = from_value<ApplyQuery>(call.query).dry_run;
+  ClusterConfig config = service.plan_config(must(read_cluster(call.body)).request);
+  const Answer answer{.json = to_value(Applied{.applied = !dry_run,
+                                               .changes = differences(*service.system->config(), config)})};
+  if (dry_run) {
+    must(check_config(*service.store->snapshot(), config, true));
+    done(answer);
+    return;
+  }
+  service.system->configure(std::move(config), true, Reply<>([answer, done](const Result<>& applied) {
+                              done(applied.map([&] { return answer; }));
+                            }));
+}
+
 void shut_down(Service& service, const Call& call, const Reply<Answer>& done) {
+  if (!service.shut_down) {
+    throw Failure(Fault::Conflict,
+                  "this is a cluster's controller, and `down` is for local mode; end it with SIGTERM or its "
+                  "service manager");
+  }
   service.closed = true;
   get_status(service, call, done);
   service.shut_down();

@@ -8,6 +8,7 @@ namespace troupe {
 void get_health(Service& service, const Call& call, const Reply<Answer>& done);
 void get_status(Service& service, const Call& call, const Reply<Answer>& done);
 void list_nodes(Service& service, const Call& call, const Reply<Answer>& done);
+void apply_config(Service& service, const Call& call, const Reply<Answer>& done);
 void shut_down(Service& service, const Call& call, const Reply<Answer>& done);
 
 // submissions.cpp
@@ -20,6 +21,8 @@ void get_task(Service& service, const Call& call, const Reply<Answer>& done);
 void watch_task(Service& service, const Call& call, const Reply<Answer>& done);
 void explain_task(Service& service, const Call& call, const Reply<Answer>& done);
 void stop_task(Service& service, const Call& call, const Reply<Answer>& done);
+void hold_task(Service& service, const Call& call, const Reply<Answer>& done);
+void release_task(Service& service, const Call& call, const Reply<Answer>& done);
 void remove_task(Service& service, const Call& call, const Reply<Answer>& done);
 
 // events.cpp

@@ -1,5 +1,7 @@
+#include <deque>
 #include <span>
 
+#include "persistence/records/cluster.hpp"
 #include "runtime/base/format.hpp"
 #include "runtime/base/unicode.hpp"
 #include "runtime/formats/json.hpp"
@@ -54,9 +56,18 @@ class ProgramLog final : public Stream {
   Flow next(std::string& out) override {
     // The records are read before the logs: an exit is recorded only after the last byte is written.
     if (const auto snapshot = watch_.fresh_snapshot()) refresh(*snapshot);
+    if (!merger_ && !waiting_.empty()) {
+      merger_.emplace(
+          logs_, waiting_.front(),
+          LogFilter{.grep = query_.grep.value_or(""), .tail = std::exchange(query_.tail, std::nullopt)},
+          whole_lines_, query_.follow);
+      waiting_.pop_front();
+    }
     const auto sink = [&](const RunKey& run, const LogPiece& piece) { output_.add(out, run.replica, piece); };
-    if (merger_ && merger_->pump(sink, last_)) return Flow::More;
-    return last_ ? output_.finish(out) : Flow::Wait;
+    if (merger_ && merger_->pump(sink, last_ || !waiting_.empty())) return Flow::More;
+    if (waiting_.empty()) return last_ ? output_.finish(out) : Flow::Wait;
+    merger_.reset();
+    return Flow::More;
   }
 
  private:
@@ -65,15 +76,15 @@ class ProgramLog final : public Stream {
     const auto state = reader.state(watch_.task());
     last_ = !query_.follow || !state || is_final(state->status) ||
             state->attempt > query_.attempt.value_or(state->attempt);
-    if (merger_ || !state || state->attempt == AttemptNumber{}) return;
-    const AttemptNumber attempt = query_.attempt.value_or(state->attempt);
-    std::vector<RunKey> runs;
-    for (const Replica& replica : reader.replicas(state->id, attempt)) {
-      if (query_.replica.value_or(replica.index) != replica.index) continue;
-      runs.push_back({.task = state->id, .attempt = attempt, .replica = replica.index, .run = replica.run});
+    if (!state || state->attempt == AttemptNumber{}) return;
+    const AttemptNumber latest = query_.attempt.value_or(state->attempt);
+    for (next_ = next_ == AttemptNumber{} ? latest : next_; next_ <= latest; ++next_.value) {
+      std::vector<RunKey>& runs = waiting_.emplace_back();
+      for (const Replica& replica : reader.replicas(state->id, next_)) {
+        if (query_.replica.value_or(replica.index) != replica.index) continue;
+        runs.push_back({.task = state->id, .attempt = next_, .replica = replica.index, .run = replica.run});
+      }
     }
-    merger_.emplace(logs_, runs, LogFilter{.grep = query_.grep.value_or(""), .tail = query_.tail},
-                    whole_lines_, query_.follow);
   }
 
   LogStore& logs_;
@@ -84,7 +95,25 @@ class ProgramLog final : public Stream {
   LogOutput output_;
   Lifetime growth_;
   std::optional<LogMerger> merger_;
+  std::deque<std::vector<RunKey>> waiting_;  // The attempts after the one that is being read.
+  AttemptNumber next_;
   bool last_ = false;
+};
+
+class ExpiredLog final : public Stream {
+ public:
+  ExpiredLog(Time finished_at, bool json) : finished_at_(finished_at), output_(json, false, false) {}
+
+  Flow next(std::string& out) override {
+    output_.add(
+        out, std::nullopt,
+        {.bytes = "[troupe: the log was deleted, being older than log_retention]\n", .time = finished_at_});
+    return output_.finish(out);
+  }
+
+ private:
+  Time finished_at_;
+  LogOutput output_;
 };
 
 // What Troupe did for the task: its events, as lines.
@@ -128,6 +157,8 @@ Answer open_log(Service& service, const Call& call, bool json) {
                   text("task {} has no attempt {}; it has had {}", state.id, *query.attempt, state.attempt));
   }
   if (query.system) return {.stream = std::make_shared<SystemLog>(service, state.id, call, query, json)};
+  if (state.finished_at && *state.finished_at < read_logs_expired(*snapshot))
+    return {.stream = std::make_shared<ExpiredLog>(*state.finished_at, json)};
   return {.stream =
               std::make_shared<ProgramLog>(service, state.id, call, query, plan->replica_count(), json)};
 }

@@ -28,7 +28,7 @@ Value parameters_of(const Route& route) {
     all.items.push_back(parameter(
         "task", "path", described_text("An id, or the name of one's own latest task of that name.")));
   }
-  if (route.body != nullptr) {
+  if (route.action == Action::Submit) {
     all.items.push_back(
         parameter("Idempotency-Key", "header",
                   described_text("A repeat with the same key gets the first answer's tasks.")));

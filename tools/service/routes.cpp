@@ -5,6 +5,7 @@
 
 #include "runtime/base/format.hpp"
 #include "runtime/formats/json.hpp"
+#include "runtime/views/config_view.hpp"
 #include "runtime/views/queries.hpp"
 #include "runtime/views/why_view.hpp"
 #include "tools/service/handlers.hpp"
@@ -42,6 +43,16 @@ constexpr auto all_routes = std::to_array<Route>({
      .action = Action::ReadCluster,
      .handler = list_nodes,
      .reply = schema_of<std::vector<NodeListing>>},
+    {.method = "POST",
+     .path = "/api/v1/configuration",
+     .id = "applyConfiguration",
+     .summary = "Replaces the configuration by a cluster file: all of it or nothing.",
+     .action = Action::Administer,
+     .handler = apply_config,
+     .query = schema_of<ApplyQuery>,
+     .body = schema_of<ClusterRequest>,
+     .largest_body = one_mebibyte * 16,
+     .reply = schema_of<Applied>},
     {.method = "POST",
      .path = "/api/v1/shutdown",
      .id = "shutDown",
@@ -98,6 +109,21 @@ constexpr auto all_routes = std::to_array<Route>({
      .summary = "Stops a task, and answers once that request is on disk.",
      .action = Action::ChangeTask,
      .handler = stop_task,
+     .query = schema_of<StopQuery>,
+     .reply = schema_of<TaskView>},
+    {.method = "POST",
+     .path = "/api/v1/tasks/{task}/hold",
+     .id = "holdTask",
+     .summary = "Keeps a task that waits from being placed.",
+     .action = Action::ChangeTask,
+     .handler = hold_task,
+     .reply = schema_of<TaskView>},
+    {.method = "POST",
+     .path = "/api/v1/tasks/{task}/release",
+     .id = "releaseTask",
+     .summary = "Lets a held task queue again. After a restore, only an administrator may.",
+     .action = Action::ChangeTask,
+     .handler = release_task,
      .reply = schema_of<TaskView>},
     {.method = "GET",
      .path = "/api/v1/tasks/{task}/watch",

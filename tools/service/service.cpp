@@ -1,10 +1,26 @@
 #include "tools/service/service.hpp"
 
+#include "persistence/records/cluster.hpp"
 #include "runtime/base/format.hpp"
 #include "runtime/base/unicode.hpp"
 #include "runtime/formats/json.hpp"
+#include "runtime/tls/tokens.hpp"
 
 namespace troupe {
+
+Principal principal_named(const Service& service, const UserName& user) {
+  return principal_of(user, service.household, *service.system->config());
+}
+
+Principal holder_of(const Service& service, const std::string& token) {
+  // Digests are compared, so the time that it takes tells nothing of the secret.
+  const std::string digest = fingerprint(token);
+  if (digest == fingerprint(service.host_token)) return principal_named(service, service.household.host);
+  auto stored = read_token(*service.store->snapshot(), read_user_token(token).id);
+  if (stored && (stored->kind != TokenKind::User || stored->digest != digest)) stored.reset();
+  must(check_token(stored, service.clock->now()));
+  return principal_named(service, stored.value_or(Token{}).user);
+}
 
 TaskState find_task(const Snapshot& snapshot, const Call& call) {
   const TaskReader reader(snapshot);

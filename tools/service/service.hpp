@@ -7,6 +7,8 @@
 #include "actors/system/system.hpp"
 #include "persistence/records/tasks.hpp"
 #include "runtime/access/authorize.hpp"
+#include "runtime/formats/cluster_file.hpp"
+#include "runtime/tls/certificates.hpp"
 #include "runtime/views/cluster_view.hpp"
 
 // The API apart from its transport: authorize, then command an actor or read a snapshot.
@@ -17,12 +19,22 @@ struct Service {
   Store* store = nullptr;
   LogStore* logs = nullptr;
   Clock* clock = nullptr;
-  ClusterConfig config;
-  StatusView identity;      // The part of the status that never changes.
-  std::string home_folder;  // Of the user whom tasks run as.
+  StatusView identity;  // The part of the status that never changes.
+  Household household;
+  std::string host_token;               // It stands for the user whom the controller runs as.
+  std::optional<Credential> authority;  // Local mode has none.
+
+  // What the daemon does in its own way. Each may throw Failure.
+  std::function<std::string(const UserName&)> home_of;
+  std::function<ClusterConfig(const ClusterRequest&)> plan_config;
   std::function<void(const TaskPlan&)> before_submit = [](const TaskPlan& /*plan*/) {};
-  std::function<void()> shut_down;
-  std::atomic<bool> closed = false;  // To submissions.
+  std::function<void(std::function<void()>)> in_background;
+  std::function<void(const std::string& folder)> back_up;  // It blocks.
+  std::function<void()> shut_down;                         // Only in local mode.
+  std::function<void(const NodeName&, const Question&, const Reply<Findings>&)>
+      probe_agent;                                  // Only outside it.
+  std::function<void(const NodeName&)> disconnect;  // The same.
+  std::atomic<bool> closed = false;                 // To submissions.
 };
 
 struct Call {
@@ -49,6 +61,10 @@ struct Answer {
 
 // It may also throw Failure.
 using Handler = void (*)(Service&, const Call&, const Reply<Answer>&);
+
+Principal principal_named(const Service& service, const UserName& user);
+// Throws Failure.
+Principal holder_of(const Service& service, const std::string& token);
 
 // The task that the call names, if the caller may do the call's action to it.
 TaskState find_task(const Snapshot& snapshot, const Call& call);

@@ -1,3 +1,4 @@
+#include "persistence/records/cluster.hpp"
 #include "runtime/base/unicode.hpp"
 #include "runtime/formats/task_file.hpp"
 #include "runtime/lifecycle/admission.hpp"
@@ -16,10 +17,16 @@ void submit(Service& service, const Call& call, const std::vector<Value>& docume
     throw Failure(Fault::Invalid, "an idempotency key is printable text of up to 255 bytes");
   }
   std::vector<ResolvedTask> tasks;
+  const std::string home = service.home_of(call.who.user);
+  const SharedConfig config = service.system->config();
+  const auto has_node = [&](const NodeName& node) {
+    return std::ranges::count(config->described, node, &NodeRequest::name) != 0 ||
+           read_node(*service.store->snapshot(), node);
+  };
   for (const Value& document : documents) {
-    TaskFile file = must(read_task(document, {.folder = service.home_folder, .home = service.home_folder}));
+    TaskFile file = must(read_task(document, {.folder = home, .home = home}));
     must(require_supported(file));
-    must(fit_to_cluster(file.resolved.plan, service.config));
+    must(fit_to_cluster(file.resolved.plan, *config, has_node));
     tasks.push_back(std::move(file.resolved));
   }
   if (service.closed) {

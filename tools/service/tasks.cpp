@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "runtime/base/format.hpp"
+#include "runtime/lifecycle/task_effects.hpp"
 #include "runtime/views/queries.hpp"
 #include "runtime/views/why_view.hpp"
 #include "tools/service/handlers.hpp"
@@ -73,24 +74,29 @@ Answer summary_now(Store& store, TaskId task) {
 }
 
 // A task has no actor once it has finished, and for a moment when its actor restarts.
-void stop_patiently(Service& service, TaskId task, const UserName& by, int tries, const Reply<Answer>& done) {
-  service.system->stop(task, by, Reply<>([&service, task, by, tries, done](const Result<>& stopped) {
-                         const auto handled = guarded([&] {
-                           const auto state = TaskReader(*service.store->snapshot()).state(task);
-                           if (stopped || !state || is_final(state->status)) {
-                             done(summary_now(*service.store, task));
-                           } else if (stopped.error().fault != Fault::Unavailable || tries == 0) {
-                             done(failure(stopped.error()));
-                           } else {
-                             const auto timer = std::make_shared<Lifetime>();
-                             const auto again = [&service, task, by, tries, done, timer] {
-                               stop_patiently(service, task, by, tries - 1, done);
-                             };
-                             *timer = service.clock->after(20ms, again);
-                           }
-                         });
-                         if (!handled) done(failure(handled.error()));
-                       }));
+void ask_patiently(Service& service, TaskId task, const Wish& wish, int tries, const Reply<Answer>& done) {
+  service.system->ask(
+      task, wish, Reply<>([&service, task, wish, tries, done](const Result<>& asked) {
+        const auto handled = guarded([&] {
+          const auto state = TaskReader(*service.store->snapshot()).state(task);
+          if (asked && state && wish.kind == Wish::Kind::Hold && state->substatus != Substatus::Held) {
+            throw Failure(Fault::Conflict,
+                          text("task {} was placed just now, and only a task that waits can be held", task));
+          }
+          if (asked || !state || is_final(state->status)) {
+            done(summary_now(*service.store, task));
+          } else if (asked.error().fault != Fault::Unavailable || tries == 0) {
+            done(failure(asked.error()));
+          } else {
+            const auto timer = std::make_shared<Lifetime>();
+            const auto again = [&service, task, wish, tries, done, timer] {
+              ask_patiently(service, task, wish, tries - 1, done);
+            };
+            *timer = service.clock->after(20ms, again);
+          }
+        });
+        if (!handled) done(failure(handled.error()));
+      }));
 }
 
 }  // namespace
@@ -137,7 +143,7 @@ void explain_task(Service& service, const Call& call, const Reply<Answer>& done)
   const auto answer = [task, done](const Result<std::optional<Wait>>& wait) {
     done(Answer{.json = to_value(why_of(task, wait.value_or(std::nullopt)))});
   };
-  if (is_final(task.state.status) || task.live_attempt() != nullptr) {
+  if (!wants_room(task)) {
     answer(std::nullopt);
   } else {
     service.system->explain(task.plan->pool, task.state.id, Reply<std::optional<Wait>>(answer));
@@ -145,7 +151,27 @@ void explain_task(Service& service, const Call& call, const Reply<Answer>& done)
 }
 
 void stop_task(Service& service, const Call& call, const Reply<Answer>& done) {
-  stop_patiently(service, find_task(*service.store->snapshot(), call).id, call.who.user, 100, done);
+  const Wish wish{.kind = from_value<StopQuery>(call.query).force ? Wish::Kind::ForceStop : Wish::Kind::Stop,
+                  .by = call.who.user};
+  ask_patiently(service, find_task(*service.store->snapshot(), call).id, wish, 100, done);
+}
+
+void hold_task(Service& service, const Call& call, const Reply<Answer>& done) {
+  const auto snapshot = service.store->snapshot();
+  const Task task = TaskReader(*snapshot).whole(find_task(*snapshot, call));
+  if (is_final(task.state.status) || task.live_attempt() != nullptr) {
+    throw Failure(Fault::Conflict, text("task {} is {}, and only a task that waits can be held",
+                                        task.state.id, task.state.status));
+  }
+  ask_patiently(service, task.state.id, {.kind = Wish::Kind::Hold, .by = call.who.user}, 100, done);
+}
+
+void release_task(Service& service, const Call& call, const Reply<Answer>& done) {
+  const TaskState state = find_task(*service.store->snapshot(), call);
+  if (state.substatus != Substatus::Held)
+    throw Failure(Fault::Conflict, text("task {} is not held", state.id));
+  if (state.cause.reason == Reason::Restored) must(authorize(call.who, Action::Administer));
+  ask_patiently(service, state.id, {.kind = Wish::Kind::Release, .by = call.who.user}, 100, done);
 }
 
 void remove_task(Service& service, const Call& call, const Reply<Answer>& done) {

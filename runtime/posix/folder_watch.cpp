@@ -1,4 +1,4 @@
-#include "persistence/logs/file_log_store.hpp"
+#include "runtime/posix/folder_watch.hpp"
 
 #include <sys/inotify.h>
 #include <unistd.h>
@@ -9,13 +9,11 @@
 
 namespace troupe {
 
-FileLogStore::FileLogStore(Path root)
-    : root_(std::move(root)), inotify_(inotify_init1(IN_CLOEXEC | IN_NONBLOCK)) {
+FolderWatch::FolderWatch() : inotify_(inotify_init1(IN_CLOEXEC | IN_NONBLOCK)) {
   if (inotify_) worker_.post([this] { worker_.watch(inotify_.get(), [this] { take_events(); }); });
 }
 
-Lifetime FileLogStore::watch(TaskId task, std::function<void()> grown) {
-  const Path folder = LogFiles::folder(root_, task);
+Lifetime FolderWatch::watch(const Path& folder, std::function<void()> grown) {
   const std::scoped_lock lock(mutex_);
   const int watch = make_folder(folder) ? inotify_add_watch(inotify_.get(), folder.c_str(), IN_MODIFY) : -1;
   if (watch < 0 && !watchers_.contains(watch)) worker_.post([this] { poll_unwatched(); });
@@ -26,7 +24,7 @@ Lifetime FileLogStore::watch(TaskId task, std::function<void()> grown) {
   });
 }
 
-void FileLogStore::take_events() {
+void FolderWatch::take_events() {
   std::array<char, 16384> buffer{};
   const ssize_t size = ::read(inotify_.get(), buffer.data(), buffer.size());
   std::set<int> grown;
@@ -43,20 +41,15 @@ void FileLogStore::take_events() {
   for (const int watch : grown) wake(watch);
 }
 
-void FileLogStore::wake(int watch) {
+void FolderWatch::wake(int watch) {
   for (auto [entry, end] = watchers_.equal_range(watch); entry != end; ++entry) entry->second();
 }
 
 // Only where the machine has run out of inotify instances or watches.
-void FileLogStore::poll_unwatched() {
+void FolderWatch::poll_unwatched() {
   const std::scoped_lock lock(mutex_);
   wake(-1);
   if (watchers_.contains(-1)) poll_ = worker_.after(100ms, [this] { poll_unwatched(); });
-}
-
-void FileLogStore::remove(TaskId task, Reply<> done) {
-  remover_.post(
-      [folder = LogFiles::folder(root_, task), done = std::move(done)] { done(remove_tree(folder)); });
 }
 
 }  // namespace troupe

@@ -1,0 +1,129 @@
+#include "persistence/backup/backup.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <future>
+
+#include "persistence/records/cluster.hpp"
+#include "runtime/base/format.hpp"
+#include "runtime/base/version.hpp"
+#include "runtime/formats/json.hpp"
+#include "runtime/posix/system_ports.hpp"
+
+namespace troupe {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* manifest = "backup.json";
+constexpr Bytes everything{std::numeric_limits<std::int64_t>::max()};
+
+[[noreturn]] void refuse(const std::string& problem) { throw Failure(Fault::Conflict, problem); }
+
+// Logs grow and are deleted meanwhile, so what has vanished is passed over.
+void copy_tree(const Path& from, const Path& to) {
+  std::error_code error;
+  if (fs::is_directory(from, error)) {
+    must(make_folder(to));
+    for (const auto& entry : fs::directory_iterator(from, error))
+      copy_tree(entry, to / entry.path().filename());
+  } else {
+    fs::copy_file(from, to, error);
+  }
+  if (error && fs::exists(from))
+    throw Failure(system_failure("cannot copy " + from.string(), error.value()).value());
+}
+
+void sync_disk(const Path& folder) {
+  const Fd handle = open_file(folder, O_RDONLY | O_DIRECTORY);
+  if (!handle || syncfs(handle.get()) != 0)
+    throw Failure(system_failure("cannot sync " + folder.string()).value());
+}
+
+std::unique_ptr<Snapshot> inspect(const Path& store, Bytes checked) {
+  auto snapshot = inspect_rocks_store(store, checked);
+  if (!snapshot)
+    refuse(snapshot.error().message +
+           "; it was left as it is, and `troupe admin restore` brings up a backup");
+  if (const auto known = *snapshot ? check_format(**snapshot) : Result<>{}; !known)
+    refuse(store.string() + ": " + known.error().message);
+  return std::move(*snapshot);
+}
+
+Time time_of_backup(const Path& folder) {
+  const Path path = folder / manifest;
+  const auto content = read_file(path, 65536);
+  if (!content) refuse(text("{} is not a finished backup: {}", folder.string(), content.error().message));
+  return must(parse_time(must(parse_json(*content, path)).at("taken_at").text));
+}
+
+}  // namespace
+
+void check_store(const Path& folder) { inspect(folder, one_mebibyte * 256); }
+
+void take_backup(DiskStore& store, const Path& home, const Path& folder) {
+  if (fs::exists(folder) && (!fs::is_directory(folder) || !fs::is_empty(folder)))
+    refuse(folder.string() + " is not empty; name a new folder");
+  for (const char* part : {"store", "keys", "logs"}) {
+    if (*fs::weakly_canonical(folder).lexically_relative(fs::weakly_canonical(home / part)).begin() != "..") {
+      refuse(folder.string() + " is inside what is being backed up; name a folder elsewhere");
+    }
+  }
+  must(make_folder(folder));
+  const auto taken = guarded([&] {
+    const Time now = wall_time();
+    must(make_folder(folder / "store"));
+    // RocksDB makes a folder that all may read, so it works inside a private one.
+    must(store.checkpoint(folder / "store/copy"));
+    for (const auto& entry : fs::directory_iterator(folder / "store/copy"))
+      fs::rename(entry, folder / "store" / entry.path().filename());
+    fs::remove(folder / "store/copy");
+    // After the store, so that they hold at least what it knows of.
+    for (const char* part : {"keys", "logs"}) copy_tree(home / part, folder / part);
+    sync_disk(folder);
+    const Value note = Value::map({{"taken_at", Value::of(to_text(now))}, {"version", Value::of(version())}});
+    must(replace_file(folder / manifest, to_json(note, JsonStyle::Indented) + "\n"));
+  });
+  if (taken) return;
+  for (const char* part : {"store", "keys", "logs"}) std::ignore = remove_tree(folder / part);
+  must(taken);
+}
+
+Restoration restore_backup(const Path& folder, const Path& home) {
+  if (fs::exists(home / "store"))
+    refuse(text("{} already has a store; restore into an empty TROUPE_HOME", home.string()));
+  const Time taken_at = time_of_backup(folder);
+  if (const Verification verified = verify_folder(folder); !verified.problems.empty()) {
+    refuse("the backup is damaged, so nothing was restored: " + verified.problems.front());
+  }
+  // The store gets its name last, so a restore that is interrupted can be repeated, and never runs.
+  const Path partial = home / "store.partial";
+  if (fs::exists(partial)) {
+    for (const Path& part : {home / "keys", home / "logs", partial}) must(remove_tree(part));
+  }
+  copy_tree(folder / "store", partial);
+  for (const char* part : {"keys", "logs"}) copy_tree(folder / part, home / part);
+  Restoration plan;
+  {
+    const auto store = must(open_rocks_store(partial));
+    plan = plan_restoration(*store->snapshot(), taken_at, wall_time());
+    std::promise<Result<>> written;
+    store->write(std::move(plan.batch), Reply<>([&](const Result<>& result) { written.set_value(result); }));
+    must(written.get_future().get());
+  }
+  sync_disk(home);
+  fs::rename(partial, home / "store");
+  must(sync_folder(home));
+  return plan;
+}
+
+Verification verify_folder(const Path& folder) {
+  const auto snapshot = inspect(folder / "store", everything);
+  if (!snapshot) throw Failure(Fault::NotFound, "there is no store in " + folder.string());
+  return verify_store(*snapshot);
+}
+
+}  // namespace troupe

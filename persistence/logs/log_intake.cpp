@@ -1,0 +1,49 @@
+#include "persistence/logs/log_intake.hpp"
+
+#include <algorithm>
+
+#include "runtime/posix/log_files.hpp"
+#include "runtime/posix/system_ports.hpp"
+
+namespace troupe {
+
+LogReceipt LogIntake::store(const NodeName& from, const LogParcel& parcel) const {
+  if (!belongs_(parcel.run, from)) return {.unwanted = true};
+  const LogFiles files(root_, parcel.run);
+  const std::uint64_t size = files.size();
+  if (size != parcel.offset || parcel.chunk.bytes.empty()) return {.size = size};
+  const bool stored =
+      has_room_for_logs(LogFiles::folder(root_, parcel.run.task)) && files.extend(size, parcel.chunk);
+  // The node keeps the log and tries again, but an exit cannot wait for room.
+  if (stored || !parcel.ended) return {.size = files.size()};
+  std::ignore = files.extend(files.size(),
+                             {.bytes = "\n[troupe: the log is cut here: the controller's disk was full]\n",
+                              .marks = {{.offset = files.size(), .time = wall_time()}}});
+  return {.unwanted = true};
+}
+
+void LogIntake::take(NodeName from, std::vector<LogParcel> parcels, Reply<std::vector<LogReceipt>> done) {
+  writer_.post([this, from = std::move(from), parcels = std::move(parcels), done = std::move(done)] {
+    std::vector<RunKey> complete;
+    const auto receipts = guarded([&] {
+      std::vector<LogReceipt> each;
+      for (const LogParcel& parcel : parcels) {
+        if (!each.emplace_back(store(from, parcel)).unwanted && parcel.last) complete.push_back(parcel.run);
+      }
+      return each;
+    });
+    if (complete.empty()) {
+      done(receipts);
+      return;
+    }
+    // On a thread of its own, so that other nodes' lines do not wait for the disk.
+    syncer_.post([this, complete, receipts, done] {
+      done(guarded([&] {
+        for (const RunKey& run : complete) must(LogFiles(root_, run).sync());
+        return must(receipts);
+      }));
+    });
+  });
+}
+
+}  // namespace troupe

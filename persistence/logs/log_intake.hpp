@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+
+#include "runtime/base/reply.hpp"
+#include "runtime/model/log_parcel.hpp"
+#include "runtime/posix/files.hpp"
+#include "runtime/posix/worker.hpp"
+
+namespace troupe {
+
+// Stores the pieces of logs that nodes send.
+class LogIntake {
+ public:
+  using Belongs = std::function<bool(const RunKey&, const NodeName&)>;
+
+  LogIntake(Path root, Belongs belongs) : root_(std::move(root)), belongs_(std::move(belongs)) {}
+
+  // A receipt for each parcel, in order.
+  void take(NodeName from, std::vector<LogParcel> parcels, Reply<std::vector<LogReceipt>> done);
+
+ private:
+  [[nodiscard]] LogReceipt store(const NodeName& from, const LogParcel& parcel) const;
+
+  Path root_;
+  Belongs belongs_;
+  Worker syncer_{"log-sync"};
+  Worker writer_{"log-intake"};
+};
+
+}  // namespace troupe

@@ -1,0 +1,118 @@
+#include "runtime/codec/mapping.hpp"
+#include "schemas/records.capnp.h"
+
+namespace troupe {
+
+namespace mapping {
+
+static void put(schema::Node::Builder out, const Node& node) {
+  out.setName(view(node.name.value));
+  out.setPool(view(node.pool.value));
+  out.setAddress(view(node.address));
+  out.setNetworkGroup(view(node.network_group));
+  out.setStatus(static_cast<schema::NodeStatus>(node.status));
+  put(out.initCapacity(), node.capacity);
+  out.setMessage(view(node.message));
+  put(out.initProfile(), node.profile);
+  out.setClosed(node.cordon.closed);
+  out.setDraining(node.cordon.draining);
+  out.setDrainDeadline(micros(node.cordon.deadline));
+  put_each(out.initStrays(count(node.strays)), node.strays,
+           [](schema::Stray::Builder each, const Stray& stray) {
+             put(each.initKey(), stray.key);
+             put(each.initGpus(), stray.gpus);
+             each.setSpared(stray.spared);
+           });
+  out.setLongestLease(node.longest_lease.count());
+  out.setHadCards(node.had_cards);
+  out.setLost(node.lost);
+  out.setUnsurveyed(node.unsurveyed);
+}
+
+static Node get(schema::Node::Reader in) {
+  const auto stray = [](schema::Stray::Reader each) {
+    return Stray{.key = get(each.getKey()), .gpus = get(each.getGpus()), .spared = each.getSpared()};
+  };
+  return {.name = {get(in.getName())},
+          .pool = {get(in.getPool())},
+          .address = get(in.getAddress()),
+          .network_group = get(in.getNetworkGroup()),
+          .status = from_wire<NodeStatus>(in.getStatus()),
+          .capacity = get(in.getCapacity()),
+          .message = get(in.getMessage()),
+          .profile = get(in.getProfile()),
+          .cordon = {.closed = in.getClosed(),
+                     .draining = in.getDraining(),
+                     .deadline = if_set(time_at(in.getDrainDeadline()))},
+          .strays = get_each(in.getStrays(), stray),
+          .longest_lease = Duration{in.getLongestLease()},
+          .had_cards = in.getHadCards(),
+          .lost = in.getLost(),
+          .unsurveyed = in.getUnsurveyed()};
+}
+
+static void put(schema::NodeDescription::Builder out, const NodeRequest& node) {
+  out.setName(view(node.name.value));
+  out.setPool(view(node.pool.value_or(PoolName{}).value));
+  out.setGpus(node.gpus ? static_cast<std::int32_t>(*node.gpus) : -1);
+  out.setGpuModel(view(node.gpu_model.value_or("")));
+  out.setMilliCpus(node.cpus.value_or(Cpus{}).value);
+  out.setMemory(node.memory.value_or(Bytes{}).value);
+  out.setNetworkGroup(view(node.network_group.value_or("")));
+}
+
+static NodeRequest get(schema::NodeDescription::Reader in) {
+  return {.name = {get(in.getName())},
+          .pool = if_set(PoolName{get(in.getPool())}),
+          .gpus = in.getGpus() < 0 ? std::nullopt : std::optional<std::uint32_t>(in.getGpus()),
+          .gpu_model = if_set(get(in.getGpuModel())),
+          .cpus = if_set(Cpus{in.getMilliCpus()}),
+          .memory = if_set(Bytes{in.getMemory()}),
+          .network_group = if_set(get(in.getNetworkGroup()))};
+}
+
+static void put(schema::ClusterConfig::Builder out, const ClusterConfig& config) {
+  out.setName(view(config.name));
+  out.setStartTimeout(config.start_timeout.count());
+  out.setLease(config.lease.count());
+  out.setOnLapse(static_cast<schema::OnLapse>(config.on_lapse));
+  out.setNodeTimeout(config.node_timeout.count());
+  out.setCertificateLifetime(config.certificate_lifetime.count());
+  out.setLogLimit(config.log_limit.value);
+  out.setLogRetention(config.log_retention.value_or(Duration{}).count());
+  Strings admins;
+  for (const UserName& admin : config.admins) admins.push_back(admin.value);
+  put(out.initAdmins(count(admins)), admins);
+  put_each(out.initPools(count(config.pools)), config.pools,
+           [](schema::Pool::Builder each, const Pool& pool) { each.setName(view(pool.name.value)); });
+  put_each(out.initNodes(count(config.nodes)), config.nodes,
+           [](schema::Node::Builder each, const Node& node) { put(each, node); });
+  put_each(out.initDescribed(count(config.described)), config.described,
+           [](schema::NodeDescription::Builder each, const NodeRequest& node) { put(each, node); });
+}
+
+static ClusterConfig get(schema::ClusterConfig::Reader in) {
+  ClusterConfig config{
+      {.name = get(in.getName()),
+       .start_timeout = Duration{in.getStartTimeout()},
+       .lease = Duration{in.getLease()},
+       .on_lapse = from_wire<OnLapse>(in.getOnLapse()),
+       .node_timeout = Duration{in.getNodeTimeout()},
+       .certificate_lifetime = Duration{in.getCertificateLifetime()},
+       .log_limit = {in.getLogLimit()},
+       .log_retention = if_set(Duration{in.getLogRetention()}),
+       .admins = get_each(in.getAdmins(), [](capnp::Text::Reader each) { return UserName{get(each)}; })}};
+  config.pools =
+      get_each(in.getPools(), [](schema::Pool::Reader each) { return Pool{.name = {get(each.getName())}}; });
+  config.nodes = get_each(in.getNodes(), [](schema::Node::Reader each) { return get(each); });
+  config.described =
+      get_each(in.getDescribed(), [](schema::NodeDescription::Reader each) { return get(each); });
+  return config;
+}
+
+}  // namespace mapping
+
+TROUPE_CODEC(Node, Node)
+TROUPE_CODEC(ClusterConfig, ClusterConfig)
+
+}  // namespace troupe

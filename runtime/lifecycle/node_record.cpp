@@ -1,0 +1,127 @@
+#include "runtime/lifecycle/node_record.hpp"
+
+#include <algorithm>
+
+#include "runtime/base/format.hpp"
+
+namespace troupe {
+
+namespace {
+
+// Real cards can only be held back. GPUs are made up only for a machine that never had any.
+void set_gpus(Node& node, std::uint32_t count) {
+  auto& gpus = node.capacity.gpus;
+  if (gpus.size() > count) gpus.resize(count);
+  while (!node.had_cards && gpus.size() < count) {
+    gpus.push_back(
+        {.id = {gpus.empty() ? 0 : std::ranges::max(gpus, {}, &Gpu::id).id.value + 1}, .simulated = true});
+  }
+}
+
+bool has_gpu(const Node& node, GpuId gpu) {
+  return std::ranges::count(node.capacity.gpus, gpu, &Gpu::id) != 0;
+}
+
+using NodeIndex = std::map<NodeName, const Node*>;
+
+NodeIndex by_name(const std::vector<Node>& nodes) {
+  NodeIndex index;
+  for (const Node& node : nodes) index[node.name] = &node;
+  return index;
+}
+
+// What of this slot the change takes away; empty if nothing. `used` includes the slot.
+std::string loss_of(const Slot& slot, const Resources& used, const Node& before, const Node* after) {
+  if (after == nullptr || after->pool != before.pool)
+    return text("node {} in pool {}", slot.node, before.pool);
+  for (const GpuId gpu : slot.gpus) {
+    if (has_gpu(before, gpu) && !has_gpu(*after, gpu)) return text("GPU {} of node {}", gpu, slot.node);
+  }
+  if (after->capacity.cpus < std::min(used.cpus, before.capacity.cpus))
+    return text("CPUs of node {}", slot.node);
+  if (after->capacity.memory < std::min(used.memory, before.capacity.memory))
+    return text("memory of node {}", slot.node);
+  return "";
+}
+
+}  // namespace
+
+Node shaped(Node node, const ClusterConfig& config) {
+  if (const auto local = std::ranges::find(config.nodes, node.name, &Node::name);
+      local != config.nodes.end()) {
+    node.pool = local->pool;
+    node.address = local->address;
+    node.network_group = local->network_group;
+    node.capacity = local->capacity;
+    return node;
+  }
+  const Profile& profile = node.profile;
+  const auto entry = std::ranges::find(config.described, node.name, &NodeRequest::name);
+  const NodeRequest described = entry == config.described.end() ? NodeRequest{} : *entry;
+  node.had_cards = node.had_cards || !std::ranges::all_of(profile.capacity.gpus, &Gpu::simulated);
+  node.pool = described.pool.value_or(config.has_pool(profile.pool) ? profile.pool : config.default_pool());
+  node.address = profile.address;
+  node.network_group = described.network_group.value_or(profile.network_group);
+  node.capacity = profile.capacity;
+  if (node.had_cards) std::erase_if(node.capacity.gpus, [](const Gpu& gpu) { return gpu.simulated; });
+  if (described.gpus) set_gpus(node, *described.gpus);
+  node.capacity.gpu_model = described.gpu_model.value_or(profile.capacity.gpu_model);
+  node.capacity.cpus = described.cpus.value_or(profile.capacity.cpus);
+  node.capacity.memory = described.memory.value_or(profile.capacity.memory);
+  return node;
+}
+
+Node assessed(Node node, const NodeCondition& condition) {
+  if (node.cordon.draining && !condition.busy && node.strays.empty()) node.cordon = {.closed = true};
+  const bool silent = condition.contact.reach == Contact::Reach::Silent;
+  node.lost = silent && (node.lost || condition.contact.lost);
+  std::vector<GpuId> vanished;
+  for (const GpuId gpu : condition.gpus_in_use) {
+    if (!has_gpu(node, gpu)) vanished.push_back(gpu);
+  }
+  const auto set = [&](NodeStatus status, std::string message) {
+    node.status = status;
+    node.message = std::move(message);
+    return node;
+  };
+  if (silent && condition.doubted && !node.lost) {
+    return set(NodeStatus::Unreachable,
+               "most nodes fell silent together, so none is given up until they return");
+  }
+  if (silent)
+    return set(NodeStatus::Unreachable,
+               node.lost ? "silent for longer than node_timeout" : "its agent is silent");
+  if (!vanished.empty())
+    return set(NodeStatus::Quarantined, "GPUs vanished under running work: " + comma_separated(vanished));
+  if (node.cordon.draining) {
+    return set(NodeStatus::Draining, node.cordon.deadline
+                                         ? text("its tasks are evicted at {}", *node.cordon.deadline)
+                                         : "its tasks run to their end");
+  }
+  if (node.cordon.closed) return set(NodeStatus::Cordoned, "closed by an administrator");
+  return set(NodeStatus::Ready, "");
+}
+
+Result<> check_strands(const std::vector<Task>& live, const std::vector<Node>& before,
+                       const std::vector<Node>& after, const ClusterConfig& config) {
+  const NodeIndex old_nodes = by_name(before);
+  NodeIndex new_nodes = by_name(after);
+  std::map<NodeName, Resources> used;
+  for (const Task& task : live) {
+    std::string loss = config.has_pool(task.plan->pool) ? "" : text("pool {}", task.plan->pool);
+    for (const Replica& replica : task.replicas) {
+      const Slot& slot = replica.slot;
+      if (!loss.empty() || task.live_attempt() == nullptr || !old_nodes.contains(slot.node)) continue;
+      used[slot.node].cpus += slot.resources.cpus;
+      used[slot.node].memory += slot.resources.memory;
+      loss = loss_of(slot, used[slot.node], *old_nodes.at(slot.node), new_nodes[slot.node]);
+    }
+    if (loss.empty()) continue;
+    return failure(Fault::Conflict, text("task {} still uses {}, which this configuration lacks, so nothing "
+                                         "was changed; keep that, or first stop the task",
+                                         task.state.id, loss));
+  }
+  return {};
+}
+
+}  // namespace troupe

@@ -1,0 +1,88 @@
+#include "runtime/lifecycle/outages.hpp"
+
+#include <algorithm>
+
+#include "runtime/base/format.hpp"
+#include "runtime/model/exit_text.hpp"
+
+namespace troupe {
+
+namespace {
+
+using Reach = Contact::Reach;
+
+const Contact& contact_of(const Task& task, const Replica& replica) {
+  static const Contact unknown;
+  const auto found = task.contacts.find(replica.slot.node);
+  return found == task.contacts.end() ? unknown : found->second;
+}
+
+// Why a replica on a silent node is waited for no longer; null while it is.
+const char* grounds(const Task& task, const Contact& contact, bool movable) {
+  const Attempt& attempt = task.attempts.back();
+  if (attempt.forced) return "the stop was forced while its node was silent";
+  if (!attempt.released_at)
+    return contact.lapsed || contact.lost ? "its node fell silent before it started" : nullptr;
+  if (!task.may_resubmit()) return contact.lost ? "its node stayed silent, or was removed" : nullptr;
+  const bool waited = contact.lost || movable || attempt.ending_at;
+  return contact.lapsed && waited ? "its node stayed silent until its lease had lapsed" : nullptr;
+}
+
+}  // namespace
+
+void follow_nodes(TaskEditor& editor, bool movable) {
+  const Task& task = editor.task();
+  std::set<NodeName> announced;
+  for (const Replica& replica : task.replicas) {
+    const Contact& contact = contact_of(task, replica);
+    if (replica.process.exit || contact.reach == Reach::Unknown) continue;
+    const bool silent = contact.reach == Reach::Silent;
+    if (silent != replica.unreachable) {
+      editor.replica(replica.index).unreachable = silent;
+      if (announced.insert(contact.node).second) {
+        editor.record(
+            {.reason = silent ? "NodeUnreachable" : "NodeReachable",
+             .message = text("node {} {}", contact.node, silent ? "has fallen silent" : "is heard again"),
+             .node = contact.node});
+      }
+    }
+    if (const char* why = silent ? grounds(task, contact, movable) : nullptr) {
+      const Exit exit{.kind = ExitKind::Lost, .time = editor.now(), .message = why};
+      editor.replica(replica.index).process.exit = exit;
+      editor.record(replica, "ReplicaLost", describe(exit));
+    } else if (contact.evict && !task.attempts.back().ending_at) {
+      editor.end_gang(
+          {.reason = Reason::Evicted,
+           .message = text("it was evicted when node {} reached its drain's deadline", contact.node),
+           .node = contact.node});
+    }
+  }
+}
+
+std::optional<Cause> silence_of(const Task& task) {
+  for (const Replica& replica : task.replicas) {
+    if (!replica.unreachable || replica.process.exit) continue;
+    return Cause{.reason = Reason::NodeUnreachable,
+                 .message = text("node {} is unreachable, so nothing is known of replica {}",
+                                 replica.slot.node, replica.index),
+                 .replica = replica.index,
+                 .node = replica.slot.node};
+  }
+  return std::nullopt;
+}
+
+bool may_be_frozen(const Task& task) {
+  return task.may_resubmit() && std::ranges::any_of(task.replicas, [&](const Replica& replica) {
+           return !replica.process.exit &&
+                  (replica.process.frozen || contact_of(task, replica).reach != Reach::Heard);
+         });
+}
+
+bool wants_to_move(const Task& task) {
+  if (!task.may_resubmit() || task.state.status == Status::Stopping) return false;
+  return std::ranges::any_of(task.replicas, [&](const Replica& replica) {
+    return replica.process.exit ? replica.written_off() : contact_of(task, replica).lapsed;
+  });
+}
+
+}  // namespace troupe

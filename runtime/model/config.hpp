@@ -1,0 +1,72 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+
+#include "runtime/model/node.hpp"
+
+namespace troupe {
+
+struct Pool {
+  PoolName name;
+
+  friend bool operator==(const Pool&, const Pool&) = default;
+};
+
+// A node as a cluster file describes it.
+struct NodeRequest {
+  NodeName name;
+  std::optional<PoolName> pool;
+  std::optional<std::uint32_t> gpus;
+  std::optional<std::string> gpu_model;
+  std::optional<Cpus> cpus;
+  std::optional<Bytes> memory;
+  std::optional<std::string> network_group;
+
+  friend bool operator==(const NodeRequest&, const NodeRequest&) = default;
+};
+
+enum class OnLapse : std::uint8_t { Freeze, Continue };
+constexpr auto names(OnLapse /*tag*/) { return name_list("freeze", "continue"); }
+
+// The part of a cluster file that is the same as written and as stored.
+struct ClusterSettings {
+  std::string name = "local";
+  Duration start_timeout = 10min;
+  Duration lease = 60s;
+  OnLapse on_lapse = OnLapse::Freeze;
+  Duration node_timeout = 10min;
+  Duration certificate_lifetime = 90 * 24h;
+  Bytes log_limit = one_gibibyte * 4;
+  std::optional<Duration> log_retention;
+  std::vector<UserName> admins;
+
+  friend bool operator==(const ClusterSettings&, const ClusterSettings&) = default;
+
+  // How long a node may be silent and still count as reachable.
+  [[nodiscard]] Duration patience() const { return std::min({lease / 2, node_timeout / 2, Duration{10s}}); }
+  [[nodiscard]] Duration heartbeat() const { return patience() / 5; }
+  // What a daemon takes before an orderly shutdown.
+  [[nodiscard]] Duration parting_lease() const { return lease * 10; }
+};
+
+struct ClusterConfig : ClusterSettings {
+  std::vector<Pool> pools;
+  std::vector<Node> nodes;             // Those that local mode creates.
+  std::vector<NodeRequest> described;  // Those that may join.
+
+  friend bool operator==(const ClusterConfig&, const ClusterConfig&) = default;
+
+  [[nodiscard]] bool has_pool(const PoolName& pool) const {
+    return std::ranges::count(pools, pool, &Pool::name) != 0;
+  }
+  // For tasks and nodes that name none.
+  [[nodiscard]] const PoolName& default_pool() const {
+    const auto named = std::ranges::find(pools, PoolName{"default"}, &Pool::name);
+    return (named == pools.end() ? pools.front() : *named).name;
+  }
+};
+
+using SharedConfig = std::shared_ptr<const ClusterConfig>;
+
+}  // namespace troupe

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "runtime/model/log_parcel.hpp"
+#include "runtime/rpc/calls.hpp"
+#include "schemas/link.capnp.h"
+
+namespace troupe {
+
+// What both ends of a connection between an agent and its controller use.
+
+inline constexpr Bytes largest_message = one_mebibyte * 256;
+
+// Sends frames, and drops them while too many are unanswered: the Link port allows that.
+class FrameSender {
+ public:
+  template <class Peer>
+  void send(Peer& peer, const std::string& frame) {
+    if (unanswered_ >= 64) return;
+    auto request = peer.deliverRequest();
+    request.setFrame(mapping::bytes(frame));
+    ++unanswered_;
+    calls_.add(request.send().ignoreResult().attach(kj::defer([this] { --unanswered_; })));
+  }
+
+ private:
+  unsigned unanswered_ = 0;
+  QuietTasks calls_;
+};
+
+// The receiver of one end of a Link, which any thread may replace or call.
+class Receiver {
+ public:
+  void set(std::function<void(std::string)> receive);
+  void hand(std::string frame);
+
+ private:
+  std::mutex mutex_;
+  std::function<void(std::string)> receive_;
+};
+
+// One end of a tunnel.
+using SharedStream = std::shared_ptr<kj::Own<kj::AsyncIoStream>>;
+schema::Pipe::Client pipe_into(SharedStream stream);
+kj::Promise<void> pump(const SharedStream& from, schema::Pipe::Client to);
+
+void put_parcel(schema::LogParcel::Builder out, const LogParcel& parcel);
+LogParcel get_parcel(schema::LogParcel::Reader in);
+
+}  // namespace troupe

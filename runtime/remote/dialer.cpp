@@ -1,0 +1,211 @@
+#include "runtime/remote/dialer.hpp"
+
+#include "runtime/base/format.hpp"
+#include "runtime/logging/log.hpp"
+#include "runtime/posix/system_ports.hpp"
+#include "runtime/rpc/secure.hpp"
+
+namespace troupe {
+
+namespace {
+
+class Answerer final : public schema::Agent::Server {
+ public:
+  Answerer(Receiver& receiver, const UplinkOptions& options) : receiver_(receiver), options_(options) {}
+
+ protected:
+  kj::Promise<void> deliver(DeliverContext context) override {
+    if (const auto frame = context.getParams().getFrame(); frame.size() != 0)
+      receiver_.hand(mapping::get(frame));
+    return kj::READY_NOW;
+  }
+
+  kj::Promise<void> ping(PingContext /*context*/) override { return kj::READY_NOW; }
+
+  kj::Promise<void> probe(ProbeContext context) override {
+    return respond<Findings>(
+        context,
+        [&](const Reply<Findings>& done) {
+          options_.probe(mapping::get(context.getParams().getQuestion()), done);
+        },
+        [](auto results, const Findings& findings) { mapping::put(results.initFindings(), findings); });
+  }
+
+ private:
+  Receiver& receiver_;
+  const UplinkOptions& options_;
+};
+
+bool is_final(Fault fault) {
+  return fault == Fault::Unauthenticated || fault == Fault::Forbidden || fault == Fault::Conflict ||
+         fault == Fault::Invalid;
+}
+
+}  // namespace
+
+template <class T>
+T Dialer::wait(kj::Promise<T> promise, Duration most) {
+  auto closed =
+      closing_.addBranch().then([]() -> kj::Promise<T> { return KJ_EXCEPTION(DISCONNECTED, "closed"); });
+  // The timer's idea of the present is as old as the loop's last turn.
+  io_.waitScope.poll();
+  return io_.provider->getTimer()
+      .timeoutAfter(to_kj(most), promise.exclusiveJoin(kj::mv(closed)))
+      .wait(io_.waitScope);
+}
+
+// One connection, on which this end shows `credential`.
+class Dialer::Call {
+ public:
+  Call(Dialer& dialer, const HostPort& address, const Credential& credential)
+      : tls_(tls_context(credential, credential.chain.back())),
+        stream_(connect(dialer, address)),
+        network_(*stream_, capnp::rpc::twoparty::Side::CLIENT, message_limit(largest_message)),
+        rpc_(capnp::makeRpcClient(network_)) {}
+
+  schema::Controller::Client controller() { return bootstrap<schema::Controller>(rpc_); }
+  kj::Promise<void> broken() { return network_.onDisconnect(); }
+  [[nodiscard]] const std::string& own_address() const { return own_address_; }
+
+ private:
+  kj::Own<kj::AsyncIoStream> connect(Dialer& dialer, const HostPort& address) {
+    auto socket = connect_tcp(address, std::clamp<Duration>(dialer.patience_, 1s, 2s));
+    if (!socket) throw Failure(Fault::Unreachable, socket.error().message);
+    own_address_ = local_end(socket->get()).host;
+    return dialer.wait(tls_->wrapClient(wrap_socket(dialer.io_, std::move(*socket)), controller_name),
+                       dialer.patience_);
+  }
+
+  std::string own_address_;
+  kj::Own<kj::TlsContext> tls_;
+  kj::Own<kj::AsyncIoStream> stream_;
+  capnp::TwoPartyVatNetwork network_;
+  capnp::RpcSystem<capnp::rpc::twoparty::VatId> rpc_;
+};
+
+Dialer::Dialer(kj::AsyncIoContext& io, UplinkOptions options, Receiver& receiver, kj::Promise<void> closed)
+    : io_(io),
+      options_(std::move(options)),
+      receiver_(receiver),
+      closing_(closed.then([this] { closed_ = true; }).fork()),
+      instance_(SystemRandom().next()) {}
+
+void Dialer::run() {
+  for (Duration backoff{}; !closed_;) {
+    for (const HostPort& address : options_.controllers) {
+      if (!closed_ && !try_controller(address)) return;
+    }
+    // Short enough to be back well within a lease, and jittered so that a cluster does not return at once.
+    backoff = std::exchange(had_session_, false)
+                  ? 50ms
+                  : std::clamp<Duration>(backoff * 2, 50ms, std::max<Duration>(patience_ / 8, 250ms));
+    pause((backoff / 2) + Duration{SystemRandom().below(static_cast<std::uint64_t>(backoff.count() / 2))});
+  }
+}
+
+void Dialer::pause(Duration time) {
+  io_.waitScope.poll();
+  io_.provider->getTimer().afterDelay(to_kj(time)).exclusiveJoin(closing_.addBranch()).wait(io_.waitScope);
+}
+
+// False if there is no point in trying again.
+bool Dialer::try_controller(const HostPort& address) {
+  Error error;
+  try {
+    if (options_.token) join(address, *options_.token);
+    converse(address);
+  } catch (const Failure& thrown) {
+    error = thrown.error();
+  } catch (const kj::Exception& thrown) {
+    error = {Fault::Unreachable, reason_of(thrown)};
+    const bool foreign = error.message.find("certificate verify failed") != std::string::npos;
+    if (foreign && options_.token) {
+      error = {
+          Fault::Unauthenticated,
+          "the token is not one of this cluster's: the controller's certificate is from another authority"};
+    } else if (foreign) {
+      error.message = "its certificate is not from the cluster that this machine joined";
+    } else if (!options_.token && end_of(options_.own.chain.front()) < wall_time()) {
+      error.message += "; this machine's certificate seems to have expired, so join again with --token";
+    }
+  }
+  if (closed_) return false;
+  if (!is_final(error.fault)) {
+    complain(address, error.message);
+    return true;
+  }
+  // A token that stays in a service's settings expires, and the certificate that it brought goes on.
+  if (options_.token && !options_.own.chain.empty()) {
+    log_info(text("the token is of no use ({}); going on with the certificate", error.message));
+    options_.token.reset();
+    return true;
+  }
+  options_.refused(
+      {error.fault, text("the controller at {} refused this agent: {}", address.describe(), error.message)});
+  return false;
+}
+
+void Dialer::complain(const HostPort& address, const std::string& problem) {
+  if (std::exchange(complaints_[address.describe()], problem) == problem) return;
+  log_warning(text("no contact with the controller at {}: {}; trying again", address.describe(), problem));
+}
+
+void Dialer::join(const HostPort& address, const Credential& token) {
+  Call call(*this, address, token);
+  auto request = call.controller().joinRequest();
+  request.setName(mapping::view(options_.name.value));
+  request.setPublicKey(mapping::bytes(public_part(options_.own.key).value));
+  request.setLoginOnly(options_.login_only);
+  const auto results = accepted(wait<capnp::Response<schema::Controller::JoinResults>>(request.send(), 10s));
+  const Credential issued{.key = options_.own.key,
+                          .chain = {{mapping::get(results.getCertificate())}, token.chain.back()}};
+  options_.keep(issued);
+  options_.own = issued;
+  options_.token.reset();
+}
+
+void Dialer::converse(const HostPort& address) {
+  Call call(*this, address, options_.own);
+  auto request = call.controller().helloRequest();
+  auto hello = request.initHello();
+  hello.setName(mapping::view(options_.name.value));
+  hello.setOldestVersion(options_.versions.oldest);
+  hello.setNewestVersion(options_.versions.newest);
+  hello.setInstance(instance_);
+  hello.setPool(mapping::view(options_.pool.value));
+  hello.setLoginOnly(options_.login_only);
+  hello.setCertificateEnds(mapping::micros(end_of(options_.own.chain.front())));
+  request.setAgent(kj::heap<Answerer>(receiver_, options_));
+  const auto results =
+      accepted(wait<capnp::Response<schema::Controller::HelloResults>>(request.send(), patience_ + 2s));
+
+  patience_ = std::clamp<Duration>(Duration{results.getWelcome().getPatience()}, 1s, 10s);
+  Uptime renew_at = boot_time() + Duration{results.getWelcome().getRenewAfter()};
+  had_session_ = true;
+  complaints_.clear();
+  options_.connected(address, call.own_address());
+  Line line{.session = results.getSession()};
+  line_ = &line;
+  const Lifetime seated = on_drop([this] { line_ = nullptr; });
+  receiver_.hand("");
+  for (;;) {
+    if (boot_time() >= renew_at) renew_at = boot_time() + renew(line.session);
+    const Duration rest = std::min(patience_ / 4, renew_at - boot_time());
+    wait(io_.provider->getTimer().afterDelay(to_kj(rest)).exclusiveJoin(call.broken()), 1h);
+    wait(line.session.pingRequest().send().ignoreResult(), patience_);
+  }
+}
+
+// Returns when to do so again.
+Duration Dialer::renew(schema::Session::Client& session) {
+  auto request = session.renewRequest();
+  request.setPublicKey(mapping::bytes(public_part(options_.own.key).value));
+  const auto results =
+      accepted(wait<capnp::Response<schema::Session::RenewResults>>(request.send(), patience_));
+  options_.own.chain.front() = {mapping::get(results.getCertificate())};
+  const auto kept = guarded([&] { options_.keep(options_.own); });
+  if (!kept) log_warning("cannot keep the renewed certificate: " + kept.error().message);
+  return std::clamp<Duration>(Duration{results.getRenewAfter()}, 100ms, kept ? Duration::max() / 2 : 10min);
+}
+
+}  // namespace troupe

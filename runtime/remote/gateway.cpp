@@ -1,0 +1,255 @@
+#include "runtime/remote/gateway.hpp"
+
+#include <capnp/serialize-async.h>
+#include <sys/prctl.h>
+
+#include "runtime/base/format.hpp"
+#include "runtime/logging/log.hpp"
+#include "runtime/posix/network.hpp"
+#include "runtime/remote/visit.hpp"
+#include "runtime/rpc/secure.hpp"
+#include "runtime/tls/tokens.hpp"
+
+namespace troupe {
+
+namespace {
+
+constexpr auto handshake_time = 5 * kj::SECONDS;
+// The oldest gives way, so that silent connections cannot keep an agent out.
+constexpr std::size_t most_handshakes = 512;
+
+// The RPC system ends a connection whose message it cannot read, and does not say why.
+class WatchedStream final : public capnp::MessageStream {
+ public:
+  WatchedStream(kj::AsyncIoStream& stream, std::string address)
+      : inner_(stream), address_(std::move(address)) {}
+
+  kj::Promise<kj::Maybe<capnp::MessageReaderAndFds>> tryReadMessage(
+      kj::ArrayPtr<kj::AutoCloseFd> fds, capnp::ReaderOptions options,
+      kj::ArrayPtr<capnp::word> scratch) override {
+    return inner_.tryReadMessage(fds, options, scratch)
+        .catch_([this](kj::Exception&& error) -> kj::Promise<kj::Maybe<capnp::MessageReaderAndFds>> {
+          if (error.getType() != kj::Exception::Type::DISCONNECTED)
+            log_refusal(text("closed a connection from {}: {}", address_, reason_of(error)));
+          return kj::mv(error);
+        });
+  }
+  kj::Promise<void> writeMessage(kj::ArrayPtr<const int> fds,
+                                 kj::ArrayPtr<const kj::ArrayPtr<const capnp::word>> segments) override {
+    return inner_.writeMessage(fds, segments);
+  }
+  kj::Promise<void> writeMessages(
+      kj::ArrayPtr<kj::ArrayPtr<const kj::ArrayPtr<const capnp::word>>> messages) override {
+    return inner_.writeMessages(messages);
+  }
+  kj::Maybe<int> getSendBufferSize() override { return inner_.getSendBufferSize(); }
+  kj::Promise<void> end() override { return inner_.end(); }
+
+ private:
+  capnp::AsyncIoMessageStream inner_;
+  std::string address_;
+};
+
+// Keeps a visitor's RPC going until it leaves, falls silent or is sent away.
+class Conversation {
+ public:
+  Conversation(Lobby& lobby, kj::AuthenticatedStream peer, const std::string& address)
+      : lobby_(lobby),
+        visit_(std::make_shared<Visit>()),
+        stream_(kj::mv(peer.stream)),
+        name_(to_std(kj::downcast<kj::TlsPeerIdentity>(*peer.peerIdentity).getCommonName())),
+        messages_(*stream_, address),
+        network_(messages_, capnp::rpc::twoparty::Side::SERVER,
+                 message_limit(name_.starts_with(member_prefix) ? largest_message : Bytes{65536})),
+        rpc_(capnp::makeRpcServer(network_, reception(lobby, visit_))) {
+    visit_->common_name = name_;
+    visit_->address = address;
+    visit_->deadline = lobby.timer().now() + 2 * handshake_time;
+    rpc_.setFlowLimit(1U << 20U);
+  }
+  Conversation(const Conversation&) = delete;
+  Conversation& operator=(const Conversation&) = delete;
+
+  ~Conversation() noexcept {
+    visit_->open = false;
+    visit_->agent = nullptr;
+    visit_->frames = nullptr;
+    visit_->tunnels = nullptr;
+    const auto seat = lobby_.present.find(visit_->member.value_or(Member{}).name);
+    if (seat == lobby_.present.end() || seat->second != visit_) return;
+    lobby_.deliver(seat->first, "");
+    lobby_.present.erase(seat);
+  }
+
+  kj::Promise<void> run() {
+    auto dismissal = kj::newPromiseAndFulfiller<void>();
+    visit_->hang_up = kj::mv(dismissal.fulfiller);
+    auto left = [this] {
+      if (visit_->member) log_info(text("{} has disconnected", visit_->member->name));
+    };
+    return network_.onDisconnect()
+        .then(kj::mv(left))
+        .exclusiveJoin(kj::mv(dismissal.promise))
+        .exclusiveJoin(expire());
+  }
+
+ private:
+  kj::Promise<void> expire() {
+    return lobby_.timer().atTime(visit_->deadline).then([this]() -> kj::Promise<void> {
+      if (lobby_.timer().now() < visit_->deadline) return expire();
+      log_refusal(text("closed a connection from {}: it stayed silent", visit_->address));
+      return kj::READY_NOW;
+    });
+  }
+
+  Lobby& lobby_;
+  SharedVisit visit_;
+  kj::Own<kj::AsyncIoStream> stream_;
+  std::string name_;
+  WatchedStream messages_;
+  capnp::TwoPartyVatNetwork network_;
+  capnp::RpcSystem<capnp::rpc::twoparty::VatId> rpc_;
+};
+
+// All that lives on the gateway's thread.
+class Door {
+ public:
+  Door(kj::AsyncIoContext& io, const Doorman& doorman,
+       std::function<void(const NodeName&, std::string)> deliver)
+      : lobby{.io = io, .doorman = doorman, .deliver = std::move(deliver)},
+        tls_(tls_context(doorman.server, doorman.authority.chain.at(0))) {}
+
+  void take(kj::Own<kj::AsyncIoStream> stream) {
+    const std::string address = remote_end(stream->getFd().orDefault(-1)).host;
+    if (handshakes_.size() == most_handshakes) handshakes_.extract(handshakes_.begin()).mapped()->fulfill();
+    auto room = kj::newPromiseAndFulfiller<void>();
+    handshakes_[++arrivals_] = kj::mv(room.fulfiller);
+    auto crowded_out = room.promise.then(
+        []() -> kj::Promise<kj::AuthenticatedStream> { return KJ_EXCEPTION(OVERLOADED, "silent"); });
+    auto handshake = kj::evalNow([&] {
+      return tls_->wrapServer(kj::AuthenticatedStream{
+          .stream = kj::mv(stream), .peerIdentity = kj::UnknownPeerIdentity::newInstance()});
+    });
+    auto converse = [this, address](kj::AuthenticatedStream peer) {
+      auto conversation = kj::heap<Conversation>(lobby, kj::mv(peer), address);
+      return conversation->run().attach(kj::mv(conversation));
+    };
+    tasks.add(lobby.timer()
+                  .timeoutAfter(handshake_time, handshake.exclusiveJoin(kj::mv(crowded_out)))
+                  .attach(kj::defer([this, number = arrivals_] { handshakes_.erase(number); }))
+                  .then(kj::mv(converse))
+                  .catch_([address](kj::Exception&& error) {
+                    log_refusal(text("refused a connection from {}: {}", address, reason_of(error)));
+                  }));
+  }
+
+  // Null if the node is not connected.
+  Visit* find(const NodeName& node) {
+    const auto seat = lobby.present.find(node);
+    return seat == lobby.present.end() || !seat->second->open ? nullptr : seat->second.get();
+  }
+
+  Lobby lobby;
+
+ private:
+  kj::Own<kj::TlsContext> tls_;
+  std::map<std::uint64_t, kj::Own<kj::PromiseFulfiller<void>>> handshakes_;
+  std::uint64_t arrivals_ = 0;
+
+ public:
+  QuietTasks tasks;  // Last, since they use all the rest.
+};
+
+}  // namespace
+
+class Gateway::Parts {
+ public:
+  class End final : public Link {
+   public:
+    End(Parts& parts, NodeName node) : parts_(parts), node_(std::move(node)) {}
+
+    void send(std::string message) override {
+      parts_.post([this, message = std::move(message)](Door& door) {
+        if (Visit* visit = door.find(node_)) visit->frames->send(visit->agent, message);
+      });
+    }
+    void listen(std::function<void(std::string)> receive) override { receiver.set(std::move(receive)); }
+
+    Receiver receiver;
+
+   private:
+    Parts& parts_;
+    NodeName node_;
+  };
+
+  End& end(const NodeName& node) {
+    const std::scoped_lock lock(mutex_);
+    return ends_.try_emplace(node, *this, node).first->second;
+  }
+
+  void post(std::function<void(Door&)> job) {
+    jobs_.post([this, job = std::move(job)] { job(*door_); });
+  }
+
+  void open(Fd listener, Doorman doorman) {
+    thread_ = std::jthread([this, listener = std::move(listener), doorman = std::move(doorman)]() mutable {
+      prctl(PR_SET_NAME, "gateway");
+      auto io = kj::setupAsyncIo();
+      Door door(io, doorman, [this](const NodeName& node, std::string frame) {
+        end(node).receiver.hand(std::move(frame));
+      });
+      door_ = &door;
+      const auto accepting = accept_all(
+          io, std::move(listener), [&](kj::Own<kj::AsyncIoStream> stream) { door.take(kj::mv(stream)); });
+      jobs_.run().wait(io.waitScope);
+      // The nodes are not gone just because this process is going.
+      door.lobby.present.clear();
+    });
+  }
+
+  void close() {
+    jobs_.close();
+    if (thread_.joinable()) thread_.join();
+  }
+
+ private:
+  JobQueue jobs_;
+  Door* door_ = nullptr;
+  std::mutex mutex_;
+  std::map<NodeName, End> ends_;
+  std::jthread thread_;
+};
+
+Gateway::Gateway() : parts_(std::make_unique<Parts>()) {}
+Gateway::~Gateway() { close(); }
+
+void Gateway::open(Fd listener, Doorman doorman) { parts_->open(std::move(listener), std::move(doorman)); }
+void Gateway::close() { parts_->close(); }
+Link& Gateway::link_to(const NodeName& node) { return parts_->end(node); }
+
+void Gateway::disconnect(const NodeName& node) {
+  parts_->post([node](Door& door) {
+    if (Visit* visit = door.find(node)) {
+      visit->open = false;
+      visit->hang_up->fulfill();
+    }
+  });
+}
+
+void Gateway::probe(const NodeName& node, const Question& question, const Reply<Findings>& done) {
+  parts_->post([node, question, done](Door& door) {
+    Visit* visit = door.find(node);
+    if (visit == nullptr) {
+      done(failure(Fault::Unavailable, "it is not connected"));
+      return;
+    }
+    auto request = visit->agent.probeRequest();
+    mapping::put(request.initQuestion(), question);
+    using Results = capnp::Response<schema::Agent::ProbeResults>;
+    door.tasks.add(relay(
+        door.lobby.timer().timeoutAfter(3 * kj::SECONDS, kj::Promise<Results>(request.send())),
+        [](const Results& results) { return mapping::get(results.getFindings()); }, done));
+  });
+}
+
+}  // namespace troupe

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+
+#include "runtime/remote/channel.hpp"
+#include "runtime/remote/gateway.hpp"
+
+namespace troupe {
+
+// One connection to the gateway, once its peer has shown a certificate. Only the gateway's thread uses these.
+
+struct Visit {
+  std::string common_name;
+  std::string address;
+  kj::TimePoint deadline = kj::origin<kj::TimePoint>();  // By when it must have made its next call.
+  kj::Own<kj::PromiseFulfiller<void>> hang_up;
+  bool open = true;
+
+  // From its hello on.
+  std::optional<Member> member;
+  std::uint64_t instance = 0;
+  schema::Agent::Client agent = nullptr;
+  kj::Own<FrameSender> frames = kj::heap<FrameSender>();
+  kj::Own<QuietTasks> tunnels = kj::heap<QuietTasks>();
+  bool shipping = false;
+};
+
+using SharedVisit = std::shared_ptr<Visit>;
+
+struct Lobby {
+  kj::AsyncIoContext& io;
+  const Doorman& doorman;
+  std::function<void(const NodeName&, std::string)> deliver;
+  std::map<NodeName, SharedVisit> present;
+
+  [[nodiscard]] kj::Timer& timer() const { return io.provider->getTimer(); }
+};
+
+// What the visitor may call.
+schema::Controller::Client reception(Lobby& lobby, SharedVisit visit);
+
+}  // namespace troupe

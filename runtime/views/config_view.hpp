@@ -1,0 +1,25 @@
+#pragma once
+
+#include "runtime/formats/cluster_file.hpp"
+
+namespace troupe {
+
+struct ApplyQuery {
+  bool dry_run = false;
+};
+
+struct Applied {
+  bool applied = false;
+  Strings changes;
+};
+
+const Fields& table(const ApplyQuery* type);
+const Fields& table(const Applied* type);
+
+// A line for each setting, pool and node that differs: `+ pool big`, `~ lease: 1m -> 30s`.
+Strings differences(const ClusterConfig& before, const ClusterConfig& after);
+
+// A node of local mode, as a cluster file would describe it.
+NodeRequest description_of(const Node& node);
+
+}  // namespace troupe

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "persistence/records/verification.hpp"
+#include "tools/service/service.hpp"
+
+namespace troupe {
+
+// What `troupe admin` asks for. The caller is an administrator, and each may also throw Failure.
+
+// probes.cpp
+void probe(Service& service, const Question& question, const Reply<Findings>& done);
+
+// administration.cpp
+void cordon_node(Service& service, const NodeName& node, const Cordon& cordon, const Reply<>& done);
+void remove_node(Service& service, const NodeName& node, bool force, const Reply<>& done);
+
+struct IssuedToken {
+  std::string secret;
+  Token record;
+};
+
+void issue_token(Service& service, const Principal& who, TokenKind kind, const UserName& user,
+                 Duration lifetime, const Reply<IssuedToken>& done);
+// The one with this id, or else all of this user's.
+void revoke_tokens(Service& service, const TokenId& id, const UserName& user,
+                   const Reply<std::vector<Token>>& done);
+// Without their digests.
+std::vector<Token> list_tokens(Service& service);
+
+void back_up(Service& service, const Principal& who, const std::string& folder, const Reply<>& done);
+void verify(Service& service, const Reply<Verification>& done);
+
+}  // namespace troupe
