@@ -13,20 +13,16 @@ external(caf "caf/" caf_core)
 external(capnp "capnp/|kj/" capnp kj)
 external(cli11 "CLI/")
 
+external(crypto "openssl/" ssl crypto)
 external(date "date/")
 external(expected "tl/")
 external(fmt "fmt/" fmt)
 external(json "nlohmann/")
 external(posix "sys/|arpa/|netinet/|(fcntl|unistd|poll|spawn|pwd|grp|sched|netdb|signal|stdlib|ifaddrs|termios)\\.h")
 external(rocksdb "rocksdb/" rocksdb snappy lz4 zstd bz2 z)
-external(rpc "capnp/|kj/" capnp-websocket capnp-rpc capnp kj-tls kj-http kj-async kj)
-external(spdlog "spdlog/" spdlog fmt)
+external(rpc "capnp/|kj/" capnp-websocket capnp-rpc capnp kj-tls kj-http kj-async kj ssl crypto)
+external(spdlog "spdlog/" fmt)
 external(yaml "yaml\\.h" yaml)
 
-# Shared, so that the system's security updates reach it.
-find_package(OpenSSL REQUIRED)
-external(crypto "openssl/")
-target_link_libraries(ext::crypto INTERFACE OpenSSL::SSL OpenSSL::Crypto)
-target_link_libraries(ext::rpc INTERFACE OpenSSL::SSL OpenSSL::Crypto)
-
-target_compile_definitions(ext::spdlog INTERFACE SPDLOG_COMPILED_LIB SPDLOG_SHARED_LIB SPDLOG_FMT_EXTERNAL)
+# One file includes spdlog, and compiles it.
+target_compile_definitions(ext::spdlog INTERFACE SPDLOG_FMT_EXTERNAL)
