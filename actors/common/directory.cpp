@@ -120,8 +120,9 @@ Strings Directory::names(const std::string& prefix) const {
   const std::scoped_lock lock(mutex_);
   Strings all;
   for (auto entry = entries_.lower_bound(prefix); entry != entries_.end() && entry->first.starts_with(prefix);
-       ++entry)
+       ++entry) {
     all.push_back(entry->first);
+  }
   return all;
 }
 
@@ -141,8 +142,9 @@ std::vector<ActorSummary> Directory::summaries() const {
 
 Result<Findings> Directory::trace(const std::string& name, std::uint64_t after) {
   const std::scoped_lock lock(mutex_);
-  if (const auto entry = entries_.find(name); entry != entries_.end())
+  if (const auto entry = entries_.find(name); entry != entries_.end()) {
     return entry->second.meter->fetch(after, clock_.uptime());
+  }
   // A replica's name goes on with its attempt, which its watcher need not know.
   const auto last = std::ranges::find_if(last_traces_, [&](const auto& trace) {
     return trace.first == name || trace.first.starts_with(name + "/");

@@ -41,8 +41,9 @@ class ConfigShell {
     const auto decide = [outcome, stored = request.stored](const Snapshot& snapshot) -> Batch {
       outcome->nodes = read_nodes(snapshot);
       if (!outcome->config) {
-        if (auto found = read_config(snapshot))
+        if (auto found = read_config(snapshot)) {
           outcome->config = std::make_shared<const ClusterConfig>(std::move(*found));
+        }
         return {};
       }
       if (!stored) return {};
@@ -67,16 +68,18 @@ class ConfigShell {
     for (const Pool& pool : config->pools) start_pool(directory, controller_, pool.name);
     self_.send(janitor_address(), Reconfigured{});
     const Lifetime all = on_drop([self = self_, done] {
-      for (const auto& pool : self.directory().names("pool/"))
+      for (const auto& pool : self.directory().names("pool/")) {
         self.send(Address<PoolActor>{pool}, Reconfigured{});
+      }
       done({});
     });
     std::set<NodeName> names;
     for (const auto* nodes : {&outcome.nodes, &config->nodes}) {
       for (const Node& node : *nodes) names.insert(node.name);
     }
-    for (const NodeName& name : names)
+    for (const NodeName& name : names) {
       refresh_node(directory, controller_, name, Reply<>([all](const Result<>& /*either*/) {}));
+    }
   }
 
   Self<ConfigActor> self_;

@@ -128,8 +128,9 @@ class NodeShell {
     flush_.arrived();
     if (!loaded_ || retired_) return;
     const SharedConfig config = controller_->config->get();
-    for (auto& [task, replicas] : view_.take_news())
+    for (auto& [task, replicas] : view_.take_news()) {
       self_.send(task_address(task), Observed{std::move(replicas)});
+    }
     keeper_.judge(view_, *config, {.now = self_.now(), .uptime = self_.uptime()});
     for (const TaskId task : view_.take_uncontacted()) self_.send(task_address(task), view_.contact());
     tell_health();
@@ -145,9 +146,10 @@ class NodeShell {
   [[nodiscard]] Facts facts() const {
     const Node& node = keeper_.record();
     Strings strays;
-    for (const Stray& stray : node.strays)
+    for (const Stray& stray : node.strays) {
       strays.push_back(text("task {} replica {}{}", stray.key.task, stray.key.replica,
                             stray.spared ? " (left to run)" : ""));
+    }
     return {{"name", fact(name_)},
             {"pool", fact(node.pool)},
             {"status", fact(node.status)},
@@ -173,8 +175,9 @@ class NodeShell {
     if (controller_->local) return;
     const Contact& contact = view_.contact();
     Sighting sighting{.node = name_, .heard = contact.reach == Contact::Reach::Heard};
-    if (contact.reach == Contact::Reach::Silent && !contact.lost)
+    if (contact.reach == Contact::Reach::Silent && !contact.lost) {
       sighting.silent_since = keeper_.presence().last_heard();
+    }
     if (std::exchange(sighting_, sighting) != sighting) self_.send(health_address(), sighting);
   }
 
@@ -202,11 +205,13 @@ class NodeShell {
   void tell_pools() {
     const auto before = std::exchange(stored_, storing_);
     if (before == stored_) return;
-    if (before && (!stored_ || stored_->pool != before->pool))
+    if (before && (!stored_ || stored_->pool != before->pool)) {
       self_.send(pool_address(before->pool), NodeChanged{.node = *before, .left = true});
+    }
     if (stored_) self_.send(pool_address(stored_->pool), NodeChanged{*stored_});
-    if (stored_ && (!before || before->status != stored_->status))
+    if (stored_ && (!before || before->status != stored_->status)) {
       log_info(text("{} is {}", self_.name(), stored_->status));
+    }
   }
 
   Self<NodeActor> self_;

@@ -202,8 +202,9 @@ class TaskShell {
       self_.send(address,
                  Claim{.task = id_, .ticket = {.pool = self_.directory().incarnation(address.name)}});
     }
-    for (const auto& node : self_.directory().names("node/"))
+    for (const auto& node : self_.directory().names("node/")) {
       self_.send(Address<NodeActor>{node}, Assign{.task = id_});
+    }
     retire();
   }
 

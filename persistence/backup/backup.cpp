@@ -28,28 +28,33 @@ void copy_tree(const Path& from, const Path& to) {
   std::error_code error;
   if (fs::is_directory(from, error)) {
     must(make_folder(to));
-    for (const auto& entry : fs::directory_iterator(from, error))
+    for (const auto& entry : fs::directory_iterator(from, error)) {
       copy_tree(entry, to / entry.path().filename());
+    }
   } else {
     fs::copy_file(from, to, error);
   }
-  if (error && fs::exists(from))
+  if (error && fs::exists(from)) {
     throw Failure(system_failure("cannot copy " + from.string(), error.value()).value());
+  }
 }
 
 void sync_disk(const Path& folder) {
   const Fd handle = open_file(folder, O_RDONLY | O_DIRECTORY);
-  if (!handle || syncfs(handle.get()) != 0)
+  if (!handle || syncfs(handle.get()) != 0) {
     throw Failure(system_failure("cannot sync " + folder.string()).value());
+  }
 }
 
 std::unique_ptr<Snapshot> inspect(const Path& store, Bytes checked) {
   auto snapshot = inspect_rocks_store(store, checked);
-  if (!snapshot)
+  if (!snapshot) {
     refuse(snapshot.error().message +
            "; it was left as it is, and `troupe admin restore` brings up a backup");
-  if (const auto known = *snapshot ? check_format(**snapshot) : Result<>{}; !known)
+  }
+  if (const auto known = *snapshot ? check_format(**snapshot) : Result<>{}; !known) {
     refuse(store.string() + ": " + known.error().message);
+  }
   return std::move(*snapshot);
 }
 
@@ -65,8 +70,9 @@ Time time_of_backup(const Path& folder) {
 void check_store(const Path& folder) { inspect(folder, one_mebibyte * 256); }
 
 void take_backup(DiskStore& store, const Path& home, const Path& folder) {
-  if (fs::exists(folder) && (!fs::is_directory(folder) || !fs::is_empty(folder)))
+  if (fs::exists(folder) && (!fs::is_directory(folder) || !fs::is_empty(folder))) {
     refuse(folder.string() + " is not empty; name a new folder");
+  }
   for (const char* part : {"store", "keys", "logs"}) {
     if (*fs::weakly_canonical(folder).lexically_relative(fs::weakly_canonical(home / part)).begin() != "..") {
       refuse(folder.string() + " is inside what is being backed up; name a folder elsewhere");
@@ -78,8 +84,9 @@ void take_backup(DiskStore& store, const Path& home, const Path& folder) {
     must(make_folder(folder / "store"));
     // RocksDB makes a folder that all may read, so it works inside a private one.
     must(store.checkpoint(folder / "store/copy"));
-    for (const auto& entry : fs::directory_iterator(folder / "store/copy"))
+    for (const auto& entry : fs::directory_iterator(folder / "store/copy")) {
       fs::rename(entry, folder / "store" / entry.path().filename());
+    }
     fs::remove(folder / "store/copy");
     // After the store, so that they hold at least what it knows of.
     for (const char* part : {"keys", "logs"}) copy_tree(home / part, folder / part);
@@ -93,8 +100,9 @@ void take_backup(DiskStore& store, const Path& home, const Path& folder) {
 }
 
 Restoration restore_backup(const Path& folder, const Path& home) {
-  if (fs::exists(home / "store"))
+  if (fs::exists(home / "store")) {
     refuse(text("{} already has a store; restore into an empty TROUPE_HOME", home.string()));
+  }
   const Time taken_at = time_of_backup(folder);
   if (const Verification verified = verify_folder(folder); !verified.problems.empty()) {
     refuse("the backup is damaged, so nothing was restored: " + verified.problems.front());

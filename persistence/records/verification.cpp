@@ -77,8 +77,9 @@ Verification verify_store(const Snapshot& snapshot) {
       return true;
     });
   });
-  for (const char* kind : {"attempt/", "replica/", "event/"})
+  for (const char* kind : {"attempt/", "replica/", "event/"}) {
     check("records", [&] { check_orphans(snapshot, kind); });
+  }
   check("indexes", [&] {
     const Batch repairs = rebuild_indexes(snapshot);
     require(repairs.empty(), text("{} missing or left over", counted(repairs.size(), "key")));

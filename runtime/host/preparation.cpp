@@ -49,8 +49,9 @@ Prepared make_folders(const PreparationStep& step, const RunFolder& folder, cons
 Result<Prepared> take_step(const PreparationStep& step, const RunFolder& folder, const HostOptions& options) {
   using Kind = PreparationStep::Kind;
   return guarded([&]() -> Prepared {
-    if (step.kind == Kind::FindAccount)
+    if (step.kind == Kind::FindAccount) {
       return {.account = must(account_for(step.owner, options.shared_account))};
+    }
     if (step.kind == Kind::MakeFolders) return make_folders(step, folder, options.scratch);
     must(as_account(step.account, [&] { return check_workdir(step.workdir); }));
     return {};

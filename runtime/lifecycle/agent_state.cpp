@@ -112,8 +112,9 @@ std::optional<Report> AgentState::take_message() {
   const auto header = exchange_.send();
   if (!header) return std::nullopt;
   Report report{.header = *header, .profile = profile_};
-  for (const auto& [key, run] : runs_)
+  for (const auto& [key, run] : runs_) {
     report.replicas.emplace_back(run.observation).holds = run.owns.value_or(GpuUse{});
+  }
   return report;
 }
 

@@ -7,8 +7,9 @@ void LeaseHolder::receive(const Grant& grant, const Exchange& exchange) {
   if (grant.heartbeat > Duration{}) heartbeat_ = grant.heartbeat;
   const Grant& latest = offered_ ? *offered_ : held_;
   if (grant.length > Duration{} &&
-      std::pair(grant.asked_at, grant.length) > std::pair(latest.asked_at, latest.length))
+      std::pair(grant.asked_at, grant.length) > std::pair(latest.asked_at, latest.length)) {
     offered_ = grant;
+  }
 }
 
 bool LeaseHolder::settle(const Exchange& exchange) {

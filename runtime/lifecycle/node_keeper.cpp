@@ -106,8 +106,9 @@ std::optional<Grant> NodeKeeper::grant(NodeView& view, const ClusterConfig& conf
 }
 
 std::optional<Grant> NodeKeeper::take_pace(NodeView& view, const ClusterConfig& config) {
-  if (!unanswered_ || last_renewal_.wants_lease || last_renewal_.heartbeat == config.heartbeat())
+  if (!unanswered_ || last_renewal_.wants_lease || last_renewal_.heartbeat == config.heartbeat()) {
     return std::nullopt;
+  }
   unanswered_ = false;
   return answer(last_renewal_, view, config);
 }

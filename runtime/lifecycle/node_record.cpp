@@ -32,15 +32,18 @@ NodeIndex by_name(const std::vector<Node>& nodes) {
 
 // What of this slot the change takes away; empty if nothing. `used` includes the slot.
 std::string loss_of(const Slot& slot, const Resources& used, const Node& before, const Node* after) {
-  if (after == nullptr || after->pool != before.pool)
+  if (after == nullptr || after->pool != before.pool) {
     return text("node {} in pool {}", slot.node, before.pool);
+  }
   for (const GpuId gpu : slot.gpus) {
     if (has_gpu(before, gpu) && !has_gpu(*after, gpu)) return text("GPU {} of node {}", gpu, slot.node);
   }
-  if (after->capacity.cpus < std::min(used.cpus, before.capacity.cpus))
+  if (after->capacity.cpus < std::min(used.cpus, before.capacity.cpus)) {
     return text("CPUs of node {}", slot.node);
-  if (after->capacity.memory < std::min(used.memory, before.capacity.memory))
+  }
+  if (after->capacity.memory < std::min(used.memory, before.capacity.memory)) {
     return text("memory of node {}", slot.node);
+  }
   return "";
 }
 
@@ -88,11 +91,13 @@ Node assessed(Node node, const NodeCondition& condition) {
     return set(NodeStatus::Unreachable,
                "most nodes fell silent together, so none is given up until they return");
   }
-  if (silent)
+  if (silent) {
     return set(NodeStatus::Unreachable,
                node.lost ? "silent for longer than node_timeout" : "its agent is silent");
-  if (!vanished.empty())
+  }
+  if (!vanished.empty()) {
     return set(NodeStatus::Quarantined, "GPUs vanished under running work: " + comma_separated(vanished));
+  }
   if (node.cordon.draining) {
     return set(NodeStatus::Draining, node.cordon.deadline
                                          ? text("its tasks are evicted at {}", *node.cordon.deadline)

@@ -82,8 +82,9 @@ std::vector<Stray> NodeView::strays(const std::vector<Stray>& known, bool spare)
 std::set<GpuId> NodeView::gpus_in_use() const {
   std::set<GpuId> gpus;
   for (const auto& [task, share] : shares_) {
-    for (const DesiredReplica& replica : share.assignment.replicas)
+    for (const DesiredReplica& replica : share.assignment.replicas) {
       gpus.insert(replica.gpus.gpus.begin(), replica.gpus.gpus.end());
+    }
   }
   return gpus;
 }

@@ -21,8 +21,9 @@ const Contact& contact_of(const Task& task, const Replica& replica) {
 const char* grounds(const Task& task, const Contact& contact, bool movable) {
   const Attempt& attempt = task.attempts.back();
   if (attempt.forced) return "the stop was forced while its node was silent";
-  if (!attempt.released_at)
+  if (!attempt.released_at) {
     return contact.lapsed || contact.lost ? "its node fell silent before it started" : nullptr;
+  }
   if (!task.may_resubmit()) return contact.lost ? "its node stayed silent, or was removed" : nullptr;
   const bool waited = contact.lost || movable || attempt.ending_at;
   return contact.lapsed && waited ? "its node stayed silent until its lease had lapsed" : nullptr;

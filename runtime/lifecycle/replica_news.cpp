@@ -17,8 +17,9 @@ void follow_freezes(TaskEditor& editor, const Replica& replica, const RunStatus&
   }
   editor.replica(replica.index).process.frozen = seen.frozen;
   editor.replica(replica.index).process.frozen_for = seen.frozen_for;
-  if (seen.frozen_for > editor.task().attempts.back().frozen_for)
+  if (seen.frozen_for > editor.task().attempts.back().frozen_for) {
     editor.attempt().frozen_for = seen.frozen_for;
+  }
 }
 
 }  // namespace

@@ -81,8 +81,9 @@ void TaskEditor::begin_attempt(AttemptKind kind, const PoolName& pool, const Pla
 void TaskEditor::end_gang(const Cause& cause) {
   attempt().ending_at = now_;
   attempt().cause = cause;
-  if (!needs_verdict(task_))
+  if (!needs_verdict(task_)) {
     record({.reason = "Ending", .message = cause.message + "; stopping the replicas that remain"});
+  }
 }
 
 void TaskEditor::finish(Status status, const Cause& cause) {

@@ -36,8 +36,9 @@ class Step {
   void operator()(const Offer& offer) {
     if (!wants_room(task_)) return;
     AttemptKind kind = AttemptKind::Initial;
-    if (!task_.attempts.empty())
+    if (!task_.attempts.empty()) {
       kind = task_.attempts.back().excused ? AttemptKind::Requeue : AttemptKind::Resubmit;
+    }
     editor_.begin_attempt(kind, offer.pool, offer.placement);
   }
 
@@ -216,8 +217,9 @@ std::optional<Time> next_deadline(const Task& task, const Moment& moment) {
   if (!limit || may_be_frozen(task)) return std::nullopt;
   Time deadline = *attempt->started_at + *limit + attempt->frozen_for;
   for (const Attempt& earlier : task.attempts) {
-    if (earlier.started_at && earlier.ending_at)
+    if (earlier.started_at && earlier.ending_at) {
       deadline -= std::max(*earlier.ending_at - *earlier.started_at - earlier.frozen_for, Duration{});
+    }
   }
   return deadline;
 }

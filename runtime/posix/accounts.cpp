@@ -56,9 +56,10 @@ Result<std::optional<Account>> account_for(const UserName& owner, bool shared) {
                                           own));
   }
   auto account = find_account(owner);
-  if (!account)
+  if (!account) {
     return failure(Fault::NotFound,
                    text("the node has no user {}; create the account there", in_quotes(owner.value)));
+  }
   if (account->uid == 0) {
     return failure(
         Fault::Forbidden,

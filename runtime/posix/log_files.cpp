@@ -88,8 +88,9 @@ Result<> LogFiles::extend(std::uint64_t offset, const LogChunk& chunk) const {
     if (last.empty() || mark.offset > last.front().offset) fresh += raw(mark);
   }
   lseek(marks.get(), static_cast<off_t>(count * sizeof(RawMark)), SEEK_SET);
-  if (!marks || write_all(marks.get(), fresh) != fresh.size())
+  if (!marks || write_all(marks.get(), fresh) != fresh.size()) {
     return system_failure("cannot write a log's index");
+  }
   for (std::string_view rest = chunk.bytes; !rest.empty();) {
     const Fd file = open_file(segment(offset / segment_size), O_WRONLY | O_CREAT | O_APPEND);
     const std::string_view part = rest.substr(0, segment_size - (offset % segment_size));

@@ -26,8 +26,9 @@ Result<Resolved> resolve(const std::string& host, std::uint16_t port, int flags)
   const addrinfo hints{.ai_flags = flags, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
   const int error = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &found);
-  if (error != 0)
+  if (error != 0) {
     return failure(Fault::Unreachable, text("cannot resolve {}: {}", in_quotes(host), gai_strerror(error)));
+  }
   return Resolved(found, freeaddrinfo);
 }
 
@@ -54,8 +55,9 @@ std::map<std::string, std::string> interfaces() {
   if (getifaddrs(&all) != 0) return names;
   for (const ifaddrs* each = all; each != nullptr; each = each->ifa_next) {
     const sockaddr* address = each->ifa_addr;
-    if (address != nullptr && (address->sa_family == AF_INET || address->sa_family == AF_INET6))
+    if (address != nullptr && (address->sa_family == AF_INET || address->sa_family == AF_INET6)) {
       names[numeric(address).host] = each->ifa_name;
+    }
   }
   freeifaddrs(all);
   return names;

@@ -15,8 +15,9 @@ class Answerer final : public schema::Agent::Server {
 
  protected:
   kj::Promise<void> deliver(DeliverContext context) override {
-    if (const auto frame = context.getParams().getFrame(); frame.size() != 0)
+    if (const auto frame = context.getParams().getFrame(); frame.size() != 0) {
       receiver_.hand(mapping::get(frame));
+    }
     return kj::READY_NOW;
   }
 

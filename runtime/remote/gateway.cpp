@@ -29,8 +29,9 @@ class WatchedStream final : public capnp::MessageStream {
       kj::ArrayPtr<capnp::word> scratch) override {
     return inner_.tryReadMessage(fds, options, scratch)
         .catch_([this](kj::Exception&& error) -> kj::Promise<kj::Maybe<capnp::MessageReaderAndFds>> {
-          if (error.getType() != kj::Exception::Type::DISCONNECTED)
+          if (error.getType() != kj::Exception::Type::DISCONNECTED) {
             log_refusal(text("closed a connection from {}: {}", address_, reason_of(error)));
+          }
           return kj::mv(error);
         });
   }

@@ -32,9 +32,10 @@ class Uplink::Parts {
       Dialer dialer(io, std::move(options), receiver, jobs_.run());
       dialer_ = &dialer;
       kj::Promise<void> accepting = nullptr;
-      if (users)
+      if (users) {
         accepting = accept_all(io, std::move(users),
                                [&](kj::Own<kj::AsyncIoStream> user) { tunnel(dialer.line(), kj::mv(user)); });
+      }
       dialer.run();
       jobs_.close();
     });

@@ -215,7 +215,7 @@ class Reception final : public schema::Controller::Server {
   }
 
   template <class Context>
-  kj::Promise<void> logged(Context context, kj::Promise<void> call) const {
+  [[nodiscard]] kj::Promise<void> logged(Context context, kj::Promise<void> call) const {
     return call.then([context, address = visit_->address]() mutable {
       if (context.getResults().hasRefusal()) {
         log_refusal(text("refused an agent at {}: {}", address,

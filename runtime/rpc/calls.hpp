@@ -30,7 +30,7 @@ Results accepted(Results results) {
 
 // Ends a call with the answer to `ask`: as a refusal, or as `fill` writes it.
 template <class T, class Context, class Ask, class Fill>
-kj::Promise<void> respond(Context context, const Ask& ask, Fill fill) {
+kj::Promise<void> respond(Context context, const Ask& ask, const Fill& fill) {
   return answer_from<T>(ask).then([context, fill](const Result<T>& result) mutable {
     if (!result) {
       mapping::put(context.getResults().initRefusal(), result.error());

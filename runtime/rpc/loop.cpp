@@ -34,8 +34,9 @@ std::string reason_of(const kj::Exception& error) {
   const std::string all = split(to_std(error.getDescription()), '\n').front();
   if (all.find("unexpected eof") != std::string::npos) return "the connection was closed";
   if (all.starts_with("OpenSSL error")) return "TLS: " + all.substr(all.rfind(':') + 1);
-  if (const auto given = all.find("; reason = "); given != std::string::npos)
+  if (const auto given = all.find("; reason = "); given != std::string::npos) {
     return all.substr(0, given) + ": " + all.substr(given + 11);
+  }
   if (all.find("Message is too large") != std::string::npos) return "a message is over the limit of its size";
   if (error.getType() == kj::Exception::Type::DISCONNECTED) return "the connection was closed";
   return error.getType() == kj::Exception::Type::OVERLOADED ? "it stayed silent" : all.substr(0, 200);

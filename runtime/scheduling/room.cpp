@@ -9,8 +9,9 @@ Room::Room(const Node& node) : cpus_(node.capacity.cpus), memory_(node.capacity.
   gpus_.reserve(node.capacity.gpus.size());
   for (const Gpu& gpu : node.capacity.gpus) gpus_.emplace_back(gpu.id, one_gpu);
   std::ranges::sort(gpus_);
-  for (const Stray& stray : node.strays)
+  for (const Stray& stray : node.strays) {
     take({.gpus = stray.gpus.gpus, .resources = {.gpus = stray.gpus.share}});
+  }
 }
 
 void Room::add(const Slot& slot, std::int64_t sign) {

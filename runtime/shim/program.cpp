@@ -47,8 +47,9 @@ Error execute(Launch launch) {
   raise_limit(RLIMIT_MEMLOCK, RLIM_INFINITY);
   raise_limit(RLIMIT_NOFILE, 131072);
   const pid_t shim = getppid();
-  if (launch.account && !become(*launch.account))
+  if (launch.account && !become(*launch.account)) {
     return system_failure("cannot become " + launch.account->name.value).value();
+  }
   // A change of user clears this.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != shim) _exit(1);

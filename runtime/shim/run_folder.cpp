@@ -78,7 +78,7 @@ Result<std::optional<RunRecord>> RunFolder::read() const {
 
 Path RunFolder::annex() const {
   std::error_code absent;
-  Path target = std::filesystem::read_symlink(annex_link(), absent);
+  const Path target = std::filesystem::read_symlink(annex_link(), absent);
   return absent ? path_ : target;
 }
 

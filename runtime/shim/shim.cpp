@@ -67,8 +67,9 @@ void Shim::run() {
 }
 
 Result<> Shim::start() {
-  if (!signals_ || !freezer_.timer() || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0)
+  if (!signals_ || !freezer_.timer() || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) {
     return system_failure("cannot watch processes");
+  }
   auto program = fork_program(launch_);
   if (!program) return failure(program.error());
   program_ = std::move(*program);

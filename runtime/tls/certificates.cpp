@@ -158,8 +158,9 @@ std::string to_pem(const Credential& credential) {
     check(PEM_write_bio_PrivateKey(output.get(), load(credential.key).get(), nullptr, nullptr, 0, nullptr,
                                    nullptr) == 1);
   }
-  for (const Certificate& certificate : credential.chain)
+  for (const Certificate& certificate : credential.chain) {
     check(PEM_write_bio_X509(output.get(), load(certificate).get()) == 1);
+  }
   std::string content(BIO_ctrl_pending(output.get()), '\0');
   BIO_read(output.get(), content.data(), static_cast<int>(content.size()));
   return content;
@@ -211,8 +212,9 @@ std::vector<Certificate> presented_by(int socket, Duration patience) {
   }
   const auto* presented = SSL_get_peer_cert_chain(session.get());
   std::vector<Certificate> chain(static_cast<std::size_t>(std::max(sk_X509_num(presented), 0)));
-  for (int index = 0; Certificate& each : chain)
+  for (int index = 0; Certificate& each : chain) {
     each = {to_der<X509>(sk_X509_value(presented, index++), i2d_X509)};
+  }
   return chain;
 }
 

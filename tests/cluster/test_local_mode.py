@@ -3,14 +3,13 @@ import resource
 import shutil
 import signal
 import socket
-import subprocess
 import tarfile
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from harness import BINARY, ROOT, Cluster, alive, gate, until
+from harness import BINARY, ROOT, Cluster, alive, gate, small_disk_at, until
 
 
 def test_a_second_process_on_the_home_is_refused(cluster):
@@ -105,17 +104,10 @@ def test_it_needs_no_root():
 
 @pytest.fixture
 def small_disk(troupe):
-    """The home is on a disk of 32 MiB, which only processes in a mount namespace of the test's own see."""
-    troupe.home.mkdir()
-    keeper = subprocess.Popen(
-        ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs -o size=32m none "$0" && echo && cat',
-         "home"], cwd=troupe.folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-    assert keeper.stdout.readline(), "this test needs user namespaces"
-    troupe.prefix = ["nsenter", f"--target={keeper.pid}", "--user", "--mount", "--preserve-credentials", "--wd", BINARY]
-    yield Path(f"/proc/{keeper.pid}/root{troupe.home}")
-    troupe.call("down")
+    with small_disk_at(troupe.home) as (troupe.prefix, disk):
+        yield disk
+        troupe.call("down")
     troupe.prefix = [BINARY]
-    keeper.communicate()
 
 
 def fill(path):

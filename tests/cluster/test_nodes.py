@@ -39,6 +39,17 @@ def test_replicas_outlive_both_daemons_and_an_exit_meanwhile_is_kept(site, how):
     until(lambda: agent.processes() == [agent.process.pid] and not list(agent.home.glob("nodes/n1/*")))
 
 
+def test_run_and_wait_carry_on_through_a_restart_of_the_controller(site):
+    site.open_up().agent("n1")
+    run = site.spawn("run", "--", "sh", "-c", f"echo before; {gate('go')}; echo after; exit 5")
+    assert run.stdout.readline() == b"before\n"
+    site.end(signal.SIGTERM)
+    site.restart()
+    assert any(b"the controller was away" in line for line in run.stderr)
+    site.open("go")
+    assert run.wait() == 5 and b"before" not in run.stdout.read()
+
+
 def test_a_silent_nodes_task_says_so_and_ends_at_a_forced_stop(site):
     agent = site.open_up().agent("n1")
     task = site.reach(site.submit("exec sleep 600", "--gpus", 3), "Running")

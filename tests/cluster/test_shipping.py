@@ -1,6 +1,6 @@
 import hashlib
 
-from harness import gate, until
+from harness import gate, small_disk_at, until
 
 
 def test_a_log_has_no_gap_or_repeat_though_both_daemons_are_killed_while_it_flows(site):
@@ -38,3 +38,11 @@ def test_logs_of_finished_tasks_are_deleted_after_their_retention(site):
     until(lambda: "log_retention" in site.out("logs", finished))
     assert not (site.home / f"logs/{finished}").exists()
     assert site.out("logs", running) == "live\n" and site.show(finished)["status"] == "Succeeded"
+
+
+def test_a_full_disk_at_the_controller_cuts_the_log_with_a_mark_and_holds_up_no_exit(site):
+    with small_disk_at(site.home) as (prefix, _):
+        site.prefix = prefix
+        site.open_up().agent("n1")
+        assert site.finish(site.submit("head -c 40M /dev/zero"))["status"] == "Succeeded"
+        assert site.call("logs", 1).stdout.endswith(b"the controller's disk was full]\n")

@@ -1,3 +1,4 @@
+#include "persistence/backup/backup.hpp"
 #include "persistence/logs/file_log_store.hpp"
 #include "persistence/records/cluster.hpp"
 #include "persistence/records/keys.hpp"
@@ -57,6 +58,24 @@ TEST_CASE("the Store contract") {
   CHECK(check_format(*store->snapshot()));
   write({{keys::format, keys::number(store_format + 1)}});
   CHECK_THAT(check_format(*store->snapshot()).error().message, Catch::Contains("newer"));
+}
+
+TEST_CASE("a store of a newer version is refused by name, and no file of it changes") {
+  Rig rig;
+  const Path folder = rig.folder.path();
+  REQUIRE(rig.ask([&](const Reply<>& done) {
+    must(open_rocks_store(folder))->write({{keys::format, keys::number(store_format + 1)}}, done);
+  }));
+  const auto files = [&] {
+    StringMap contents;
+    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+      contents[entry.path()] = must(read_file(entry));
+    }
+    return contents;
+  };
+  const StringMap before = files();
+  CHECK_THROWS_WITH(check_store(folder), Catch::Contains(folder.string()) && Catch::Contains("newer"));
+  CHECK((files() == before));
 }
 
 TEST_CASE("the LogStore contract") {

@@ -96,7 +96,7 @@ TEST_CASE("through any outages, no two attempts of a task run at once, and every
   simulation.settle();
   check_never_two_copies(simulation);
   for (const TaskId id : tasks) REQUIRE(simulation.task(id).state.status == Status::Succeeded);
-  REQUIRE(verify_store(*simulation.store.snapshot()).problems == Strings{});
+  REQUIRE(verify_store(*simulation.store.snapshot()).problems.empty());
 }
 
 TEST_CASE("a cut shorter than the lease is not felt") {
@@ -218,7 +218,7 @@ TEST_CASE("restarts come first, then resubmits, and one failure of a gang costs 
   using enum AttemptKind;
   CHECK(std::ranges::equal(task.attempts, std::vector{Initial, Restart, Restart, Resubmit}, {},
                            &Attempt::kind));
-  CHECK(verify_store(*simulation.store.snapshot()).problems == Strings{});
+  CHECK(verify_store(*simulation.store.snapshot()).problems.empty());
   check_never_two_copies(simulation);
 }
 
@@ -258,7 +258,7 @@ TEST_CASE("verify names each kind of damage") {
   CAPTURE(kind);
   Simulation simulation(1, 1);
   simulation.await(simulation.submit(""), Status::Succeeded);
-  CHECK(verify_store(*simulation.store.snapshot()).problems == Strings{});
+  CHECK(verify_store(*simulation.store.snapshot()).problems.empty());
   const Write damage{.key = simulation.store.data().lower_bound(kind)->first,
                      .value = GENERATE(std::optional<std::string>(), std::optional<std::string>("junk"))};
   if (kind == "index/" && damage.value) return;

@@ -85,8 +85,9 @@ TEST_CASE("through any crashes, every acknowledged task runs exactly once, and e
 
   std::map<RunKey, RunStatus> ran;
   for (const MemoryHost& host : simulation.hosts) {
-    for (const auto& [launch, status, spells] : host.history())
+    for (const auto& [launch, status, spells] : host.history()) {
       REQUIRE(ran.emplace(launch.key, status).second);
+    }
   }
   const auto snapshot = simulation.store.snapshot();
   REQUIRE(tasks_in(*snapshot, Index::Owner).size() == jobs.size());

@@ -1,5 +1,6 @@
 """Drives the real binary, on a home of its own."""
 
+import contextlib
 import json
 import os
 import signal
@@ -33,6 +34,21 @@ def alive(pid):
 def gate(name):
     """Shell code that waits until the file exists."""
     return f"until [ -e {name} ]; do sleep 0.02; done"
+
+
+@contextlib.contextmanager
+def small_disk_at(home):
+    """A disk of 32 MiB in a mount namespace of its own: the command that runs Troupe there, and a path into it."""
+    home.mkdir()
+    keeper = subprocess.Popen(
+        ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs -o size=32m none "$0" && echo && cat',
+         home.name], cwd=home.parent, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    try:
+        assert keeper.stdout.readline(), "this test needs user namespaces"
+        yield (["nsenter", f"--target={keeper.pid}", "--user", "--mount", "--preserve-credentials", "--wd", BINARY],
+               Path(f"/proc/{keeper.pid}/root{home}"))
+    finally:
+        keeper.communicate()
 
 
 class Cluster:

@@ -71,8 +71,9 @@ bool oversubscribed(const std::vector<Node>& nodes, const std::map<std::uint64_t
 
 std::vector<Node> random_nodes() {
   std::vector<Node> nodes;
-  for (int count = pick(1, 4); count > 0; --count)
+  for (int count = pick(1, 4); count > 0; --count) {
     nodes.push_back(make_node(text("n{}", count), pick(0, 8), pick(4, 16), pick(16, 64)));
+  }
   return nodes;
 }
 

@@ -40,9 +40,10 @@ class AdminServer final : public schema::Admin::Server {
     const auto ask = [&](const Reply<>& done) {
       const auto params = context.getParams();
       Cordon cordon{.closed = params.getClosed() || params.getDrain(), .draining = params.getDrain()};
-      if (cordon.draining && params.getDeadline() >= 0)
+      if (cordon.draining && params.getDeadline() >= 0) {
         cordon.deadline =
             service_.clock->now() + std::min<Duration>(Duration{params.getDeadline()}, 3650 * 24h);
+      }
       const NodeName node{get(params.getNode())};
       admit(text("{} node {}", cordon.closed ? "close" : "open", node));
       cordon_node(service_, node, cordon, done);

@@ -39,8 +39,9 @@ int actors(const Arguments& arguments) {
                                     {.title = "HANDLED"},
                                     {.title = "RESTARTS", .dispensable = 1}};
   arguments.json() ? print_json(list) : print(render_table(columns, std::move(rows), Style::of_stdout()));
-  for (const auto& [node, problem] : findings.state)
+  for (const auto& [node, problem] : findings.state) {
     note(text("troupe: warning: the actors on {} are left out: {}", node, problem));
+  }
   return 0;
 }
 
@@ -93,8 +94,9 @@ int trace(const Arguments& arguments) {
     found = guarded([&] { return admin.probe(question); });
     if (!found) break;
     if (found->missed != 0) note(text("({} went by too fast to show)", counted(found->missed, "message")));
-    for (const TraceLine& line : found->lines)
+    for (const TraceLine& line : found->lines) {
       print(render(line, arguments.json(), std::exchange(first, false)));
+    }
     question.after = found->next;
   }
   if (arguments.json()) print("]\n");

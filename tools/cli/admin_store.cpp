@@ -53,8 +53,9 @@ Verification check(const Arguments& arguments) {
     return Verification{.tasks = tasks, .problems = std::move(problems)};
   });
   if (online || online.error().fault != Fault::Unreachable || !endpoint.is_own_home() ||
-      !std::filesystem::exists(endpoint.home.store()))
+      !std::filesystem::exists(endpoint.home.store())) {
     return must(std::move(online));
+  }
   const HomeLock lock = must(lock_home(endpoint.home, Tenancy::Lasting));
   return verify_folder(endpoint.home.root);
 }

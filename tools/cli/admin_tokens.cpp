@@ -56,8 +56,9 @@ int tokens(const Arguments& arguments) {
 }
 
 int revoke(const Arguments& arguments) {
-  if (arguments.operands.empty() != arguments.has("--user"))
+  if (arguments.operands.empty() != arguments.has("--user")) {
     throw Failure(Fault::Invalid, "give either a token or its id, or --user");
+  }
   std::string id = arguments.operands.empty() ? "" : arguments.operands.front();
   // Either kind of token has its id as its second part.
   if (id.starts_with("troupe-join.")) id = split(id, '.').at(1);

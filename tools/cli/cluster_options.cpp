@@ -24,8 +24,9 @@ std::vector<GpuId> gpu_ids(const Value& option) {
 
 ClusterFile read_cluster_file(const std::string& path) {
   ClusterFile file = must(read_cluster(read_input(path), path == "-" ? "stdin" : path));
-  for (const auto& place : file.ignored)
+  for (const auto& place : file.ignored) {
     note(text("troupe: warning: {} is not enforced by this version", place));
+  }
   return file;
 }
 

@@ -54,10 +54,12 @@ void add_operands(CLI::App& app, const CliCommand& command, Arguments& arguments
   const Operands kind = command.operands;
   if (kind == None) return;
   Option operand = command.operand;
-  if (kind == FileAndCommand)
+  if (kind == FileAndCommand) {
     operand = {"FILE", nullptr, "A task file in YAML or JSON, or - for stdin; a command may follow --"};
-  if (kind == OneTask || kind == Tasks)
+  }
+  if (kind == OneTask || kind == Tasks) {
     operand = {"TASK", nullptr, "An id, or the name of your latest task of that name"};
+  }
   CLI::Option* added = app.add_option(operand.names, arguments.operands, operand.help);
   added->type_name("")->required(kind != FileAndCommand && kind != Optional);
   if (kind != Tasks && kind != Several) added->expected(1)->allow_extra_args(false);
@@ -87,8 +89,9 @@ CLI::App* add_command(CLI::App& app, const CliCommand& command, Arguments& argum
   if (command == nullptr) {
     for (const CliCommand& each : commands) {
       const std::string_view name = each.name;
-      if (name.starts_with(admin_prefix) || !admin)
+      if (name.starts_with(admin_prefix) || !admin) {
         known.emplace_back(name.substr(admin ? admin_prefix.size() : 0));
+      }
     }
     const std::string_view group = admin ? admin_prefix : "";
     throw Failure(
@@ -133,8 +136,9 @@ int run(Strings words) {
   const bool named =
       std::ranges::any_of(commands, [&](const CliCommand& command) { return command.name == words.front(); });
   for (const CliCommand& command : commands) {
-    if (!named || command.name == words.front())
+    if (!named || command.name == words.front()) {
       offered.emplace_back(add_command(app, command, arguments), &command);
+    }
   }
   try {
     app.parse(Strings(words.rbegin(), words.rend()));

@@ -20,8 +20,8 @@ std::optional<Credential> own_certificate(const Arguments& arguments) {
   const std::string key = arguments.get<std::string>("--tls-key").value_or(chain.value_or(""));
   if (!chain && arguments.has("--tls-key")) throw Failure(Fault::Invalid, "--tls-key needs --tls-cert");
   if (!chain) return std::nullopt;
-  const Credential credential{.key = from_pem(read_input(key), key).key,
-                              .chain = from_pem(read_input(*chain), *chain).chain};
+  Credential credential{.key = from_pem(read_input(key), key).key,
+                        .chain = from_pem(read_input(*chain), *chain).chain};
   if (credential.chain.empty() || credential.chain.size() > 9 || credential.key.value.empty() ||
       !belong_together(credential.key, credential.chain.front())) {
     throw Failure(Fault::Invalid,
@@ -53,18 +53,21 @@ int agent(const Arguments& arguments) {
       .sizes = shape_of(arguments),
       .shared_account = arguments.has("--shared-account"),
       .login_only = arguments.has("--login-only")};
-  if (!arguments.has("--join"))
+  if (!arguments.has("--join")) {
     throw Failure(Fault::Invalid,
                   "--join is needed: the controller's address, as its `troupe status` shows it");
-  for (const auto& address : split(join(arguments.all("--join"), ","), ','))
+  }
+  for (const auto& address : split(join(arguments.all("--join"), ","), ',')) {
     options.controllers.push_back(must(parse_address(address, 7421, "--join")));
+  }
   if (options.address && !is_ip_address(*options.address)) {
     throw Failure(Fault::Invalid, text("--address: {} is not an IP address", in_quotes(*options.address)));
   }
   if (const auto scratch = arguments.get<std::string>("--scratch")) {
     options.scratch = std::filesystem::absolute(*scratch);
-    if (!std::filesystem::is_directory(options.scratch))
+    if (!std::filesystem::is_directory(options.scratch)) {
       throw Failure(Fault::Invalid, text("--scratch: {} is not a folder", in_quotes(*scratch)));
+    }
   }
   if (options.shared_account && geteuid() == 0) {
     throw Failure(Fault::Invalid,

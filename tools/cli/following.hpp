@@ -9,7 +9,8 @@
 namespace troupe {
 
 // Copies a log to a descriptor: safely if that is a terminal, unless one replica's own bytes are wanted.
-void copy_log(Client& client, const std::string& task, const LogsQuery& query, int fd);
+// With `resume`, it goes on from the log's end after a restart of the controller, and says so.
+void copy_log(Client& client, const std::string& task, LogsQuery query, int fd, bool resume = false);
 
 // Gives `enough` the task now and after each change, until it returns true or the task finishes. Returns
 // the task as it was then.

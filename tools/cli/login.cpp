@@ -28,8 +28,9 @@ std::string ask_for_token() {
 int login(const Arguments& arguments) {
   Endpoint endpoint = Endpoint::given(arguments.operands.empty() ? arguments.get<std::string>("--server")
                                                                  : arguments.operands.front());
-  if (endpoint.server.empty())
+  if (endpoint.server.empty()) {
     throw Failure(Fault::Invalid, "`login` needs the controller's URL, such as https://head:7420");
+  }
   const bool secure = address_of(endpoint.server).tls;
   if (arguments.has("--token")) endpoint.token = arguments.value("--token").text;
   endpoint.token = std::string(trim(endpoint.token.empty() ? ask_for_token() : endpoint.token));

@@ -12,7 +12,6 @@
 #include "tools/cli/following.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/task_options.hpp"
-#include "tools/daemon/process.hpp"
 
 namespace troupe {
 namespace {
@@ -34,10 +33,6 @@ std::string start_on_demand() {
   return std::string(trim(message));
 }
 
-bool may_start_in(const Endpoint& endpoint) {
-  return endpoint.is_own_home() && guarded([&] { check_home(endpoint.home, Daemon::Local); });
-}
-
 // An on-demand cluster may be starting for another `run`, or just ending. The key makes retries harmless.
 TaskId submit_somewhere(Client& client, const Endpoint& endpoint, const Value& request,
                         const std::string& key) {
@@ -45,7 +40,7 @@ TaskId submit_somewhere(Client& client, const Endpoint& endpoint, const Value& r
     const auto task = guarded([&] { return from_value<TaskView>(client.post("/tasks", request, key)).id; });
     const bool passing =
         !task && (task.error().fault == Fault::Unreachable || task.error().fault == Fault::Unavailable);
-    if (!passing || !may_start_in(endpoint) || tries == 100) return must(task);
+    if (!passing || !endpoint.is_local_mode() || tries == 100) return must(task);
     const std::string refusal = start_on_demand();
     if (refusal.empty()) continue;
     if (refusal.find("already running") == std::string::npos) {
@@ -107,7 +102,8 @@ int run(const Arguments& arguments) {
   // On a connection of its own, so that both are open if the cluster shuts down.
   auto log = std::async(std::launch::async, [&] {
     Client reader(endpoint);
-    copy_log(reader, text("{}", task), {.follow = true}, arguments.json() ? STDERR_FILENO : STDOUT_FILENO);
+    copy_log(reader, text("{}", task), {.follow = true}, arguments.json() ? STDERR_FILENO : STDOUT_FILENO,
+             true);
   });
   SystemClock clock;
   Lifetime reminder;

@@ -42,8 +42,9 @@ std::string remarks_on(const std::vector<NodeListing>& nodes) {
     }
   }
   std::string out = remarks.empty() ? "" : "\n";
-  for (const auto& [remark, names] : remarks)
+  for (const auto& [remark, names] : remarks) {
     out += wrap(abridged(names, 3) + ": ", remark, Style::of_stdout());
+  }
   return out;
 }
 

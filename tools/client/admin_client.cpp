@@ -56,8 +56,9 @@ class AdminClient::Session {
   kj::Own<kj::WebSocket> upgrade() {
     auto response = transport_.wait(http_->openWebSocket("/api/v1/admin", transport_.headers()), false);
     auto& outcome = response.webSocketOrBody;
-    if (!outcome.is<kj::Own<kj::WebSocket>>())
+    if (!outcome.is<kj::Own<kj::WebSocket>>()) {
       transport_.refuse(*outcome.get<kj::Own<kj::AsyncInputStream>>());
+    }
     return kj::mv(outcome.get<kj::Own<kj::WebSocket>>());
   }
 

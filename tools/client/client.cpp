@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <thread>
 
 #include "runtime/base/format.hpp"
 #include "runtime/base/unicode.hpp"
@@ -78,6 +79,23 @@ Client::Client(const Endpoint& endpoint) : connection_(std::make_unique<Connecti
 Client::~Client() = default;
 
 void Client::set_deadline(Deadline deadline) { connection_->transport.deadline = deadline; }
+
+bool Client::await_return() {
+  if (connection_->transport.endpoint().is_local_mode()) return false;
+  const auto give_up = std::chrono::steady_clock::now() + 15s;
+  do {
+    std::this_thread::sleep_for(100ms);
+    const auto status = guarded([&] { return get("/status"); });
+    if (status || status.error().fault != Fault::Unreachable) {
+      return must(status.map([](const Value& /*reply*/) { return true; }));
+    }
+    if (const Deadline& deadline = transport().deadline;
+        deadline && std::chrono::steady_clock::now() >= *deadline) {
+      throw Failure(Fault::TimedOut, "the timeout passed");
+    }
+  } while (std::chrono::steady_clock::now() < give_up);
+  return false;
+}
 
 Transport& Client::transport() { return connection_->transport; }
 

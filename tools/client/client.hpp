@@ -27,6 +27,10 @@ class Client {
   // From then on, whatever it waits for fails with TimedOut.
   void set_deadline(Deadline deadline);
 
+  // After Unreachable: waits a little for a cluster's controller, which is back soon after a crash or an
+  // upgrade. Whether it answers again. Nothing restarts local mode, so that is not waited for.
+  bool await_return();
+
   Value get(const std::string& path);
   Value post(const std::string& path, const Value& body = {}, const std::string& idempotency_key = "");
   Value remove(const std::string& path);

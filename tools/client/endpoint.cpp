@@ -13,12 +13,14 @@ std::optional<Endpoint> read_login(const Home& home) {
   const auto content = read_file(home.login(), 65536);
   if (!content) return std::nullopt;
   auto saved = parse_json(*content, home.login());
-  if (!saved || saved->find("server") == nullptr)
+  if (!saved || saved->find("server") == nullptr) {
     throw Failure(Fault::Invalid,
                   home.login().string() + " is damaged; run `troupe login` again, or `troupe logout`");
+  }
   Endpoint endpoint{.home = home, .server = saved->at("server").text, .token = saved->at("token").text};
-  if (const std::string pem = saved->at("authority").text; !pem.empty())
+  if (const std::string pem = saved->at("authority").text; !pem.empty()) {
     endpoint.authority = from_pem(pem, home.login()).chain.at(0);
+  }
   return endpoint;
 }
 
@@ -51,6 +53,12 @@ Endpoint Endpoint::choose(const std::optional<std::string>& server) {
   return endpoint;
 }
 
+bool Endpoint::is_local_mode() const {
+  std::error_code unreadable;
+  return is_own_home() && !std::filesystem::exists(home.authority().parent_path(), unreadable) &&
+         !std::filesystem::exists(home.membership(), unreadable);
+}
+
 ServerAddress address_of(const std::string& server) {
   const std::size_t mark = server.find("://");
   const std::string scheme = mark == std::string::npos ? "" : lower(server.substr(0, mark));
@@ -75,9 +83,10 @@ std::optional<Certificate> authority_for(const Endpoint& endpoint) {
   const ServerAddress server = address_of(endpoint.server);
   if (endpoint.authority || vouched.empty() || !server.tls) return endpoint.authority;
   const auto socket = connect_tcp(server.address, 10s);
-  if (!socket)
+  if (!socket) {
     throw Failure(Fault::Unreachable,
                   text("cannot reach the controller at {}: {}", endpoint.server, socket.error().message));
+  }
   for (const Certificate& certificate : presented_by(socket->get(), 10s)) {
     if (authority_fingerprint(certificate) == vouched) return certificate;
   }

@@ -20,6 +20,8 @@ struct Endpoint {
   static Endpoint given(const std::optional<std::string>& server);
 
   [[nodiscard]] bool is_own_home() const { return server.empty() && !system; }
+  // Whether that home is not a controller's or an agent's.
+  [[nodiscard]] bool is_local_mode() const;
 };
 
 struct ServerAddress {

@@ -15,8 +15,9 @@ namespace {
 std::string how_to_start(const Endpoint& endpoint) {
   std::error_code unreadable;
   if (endpoint.system) return "see `systemctl status troupe-controller troupe-login`";
-  if (std::filesystem::exists(endpoint.home.authority(), unreadable))
+  if (std::filesystem::exists(endpoint.home.authority().parent_path(), unreadable)) {
     return "start it with `troupe controller`";
+  }
   if (std::filesystem::exists(endpoint.home.membership(), unreadable)) {
     return "it is an agent's home, which serves commands only while `agent --login-only` is connected";
   }
@@ -52,9 +53,10 @@ kj::Own<kj::AsyncIoStream> Transport::connect() {
     tls_ = tls_context({}, endpoint_.authority);
   }
   auto socket = connect_tcp(address, 10s);
-  if (!socket)
+  if (!socket) {
     throw Failure(Fault::Unreachable,
                   text("cannot reach the controller at {}: {}", endpoint_.server, socket.error().message));
+  }
   auto stream = wrap_socket(io_, std::move(*socket));
   if (!secure) return stream;
   return wait(tls_->wrapClient(kj::mv(stream), endpoint_.authority ? controller_name : address.host.c_str()),
@@ -64,8 +66,9 @@ kj::Own<kj::AsyncIoStream> Transport::connect() {
 kj::HttpHeaders Transport::headers() const {
   kj::HttpHeaders headers(table_);
   headers.set(kj::HttpHeaderId::HOST, host_.c_str());
-  if (!endpoint_.server.empty() && !endpoint_.token.empty())
+  if (!endpoint_.server.empty() && !endpoint_.token.empty()) {
     headers.add("Authorization", kj::str("Bearer ", endpoint_.token.c_str()));
+  }
   return headers;
 }
 
@@ -84,8 +87,9 @@ void Transport::refuse(kj::AsyncInputStream& body) {
 }
 
 Error Transport::explain(const kj::Exception& error) const {
-  if (deadline && std::chrono::steady_clock::now() >= *deadline)
+  if (deadline && std::chrono::steady_clock::now() >= *deadline) {
     return {Fault::TimedOut, "the timeout passed"};
+  }
   if (endpoint_.server.empty()) {
     return {Fault::Unreachable, text("the controller in {} stopped answering; {}",
                                      endpoint_.home.root.string(), how_to_start(endpoint_))};

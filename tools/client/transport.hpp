@@ -14,6 +14,7 @@ class Transport {
   explicit Transport(Endpoint endpoint) : endpoint_(std::move(endpoint)) {}
 
   kj::Own<kj::AsyncIoStream> connect();
+  [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }
   [[nodiscard]] kj::HttpHeaders headers() const;
   [[nodiscard]] const kj::HttpHeaderTable& table() const { return table_; }
 

@@ -151,8 +151,9 @@ void serve(const AgentOptions& options, const std::function<void(const std::stri
     if (workshop) workshop->look_again(std::nullopt);
   }
   const auto refusal = requests.error();
-  if (workshop && !refusal)
+  if (workshop && !refusal) {
     answer_to([&](const Reply<>& done) { workshop->system().part(done); }).wait_for(3s);
+  }
   uplink.close();
   log_info(refusal ? refusal->message : "The agent is ending.");
   if (!refusal) return;

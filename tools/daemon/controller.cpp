@@ -26,8 +26,9 @@ std::optional<HomeLock> take_lock(const ControllerOptions& options, const Reques
   for (bool told = false;; told = true) {
     auto lock = lock_home(options.home, Tenancy::Standby);
     if (lock || lock.error().fault != Fault::Conflict) return must(std::move(lock));
-    if (!told)
+    if (!told) {
       say(text("Standing by: this takes over when the controller of {} ends.", options.home.root.string()));
+    }
     if (requests.wait(100ms) == Requests::Kind::Signal) return std::nullopt;
   }
 }
@@ -39,8 +40,9 @@ Credential authority_of(const Home& home) {
     must(replace_file(path, to_pem(new_authority())));
   }
   Credential authority = from_pem(must(read_file(path)), path);
-  if (authority.chain.empty() || authority.key.value.empty())
+  if (authority.chain.empty() || authority.key.value.empty()) {
     throw Failure(Fault::Conflict, path.string() + " is damaged; copy it from a backup");
+  }
   // For curl and browsers.
   const Path shown = home.root / "ca.pem";
   if (write_file(shown, to_pem({.chain = authority.chain}))) chmod(shown.c_str(), 0644);

@@ -17,8 +17,9 @@ std::unique_ptr<DiskStore> open_store(const Home& home, const HomeLock& lock) {
   // A controller that has lost the home's lock takes a moment to notice, and to let go of the store's.
   for (int tries = 0;; ++tries) {
     auto store = open_rocks_store(home.store(), [&lock] { return lock.held(); });
-    if (store || tries == 50 || store.error().message.find("LOCK") == std::string::npos)
+    if (store || tries == 50 || store.error().message.find("LOCK") == std::string::npos) {
       return must(std::move(store));
+    }
     std::this_thread::sleep_for(100ms);
   }
 }

@@ -23,7 +23,7 @@ class Core : public Pinned {
   // Returns once every submission that was made before this call is stored or refused.
   void settle();
 
-  System& system() { return *service_.system; }
+  [[nodiscard]] System& system() const { return *service_.system; }
   DiskStore& store() { return *store_; }
   Service& service() { return service_; }
   [[nodiscard]] Epoch epoch() const { return epoch_; }

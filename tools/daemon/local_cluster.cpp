@@ -35,9 +35,10 @@ Link& LocalCluster::link_to(const NodeName& node) {
   const auto [entry, fresh] = machines_.try_emplace(
       node, HostOptions{.runs = home_.runs(node), .logs = home_.logs()}, threads_, random_);
   Machine& machine = entry->second;
-  if (fresh)
+  if (fresh) {
     core_.system().run_agent(
         {.name = node, .epoch = core_.epoch(), .host = &machine.host, .link = &machine.link.agent_end()});
+  }
   return machine.link.node_end();
 }
 

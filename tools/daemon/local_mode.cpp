@@ -85,8 +85,9 @@ std::size_t serve(const LocalOptions& options, const std::function<void(const st
     }
   }
   service.closed = true;
-  if (request == Requests::Kind::Down)
+  if (request == Requests::Kind::Down) {
     cluster.stop_all(service.household.host, [&] { return requests.signalled(); });
+  }
   log_info("Troupe is ending.");
   return cluster.live_tasks().size();
 }

@@ -14,8 +14,9 @@ Membership::Membership(const Home& home, const std::optional<NodeName>& name, bo
   const NodeName joined_as{
       credential_.chain.empty() ? "" : std::string(trim(read_file(folder_ / "name").value_or("")))};
   name_ = name.value_or(joined_as.value.empty() ? NodeName{split(host_name(), '.').front()} : joined_as);
-  if (const auto valid = check_identifier(name_.value); !valid)
+  if (const auto valid = check_identifier(name_.value); !valid) {
     throw Failure(Fault::Invalid, "--name: " + valid.error().message);
+  }
   if (!joined_as.value.empty() && joined_as != name_) {
     throw Failure(Fault::Conflict,
                   text("{} has joined as {}; leave out --name, or give {} another TROUPE_HOME",

@@ -76,9 +76,10 @@ Fd listen_in_home(const Home& home, bool for_all) {
   }
   using std::filesystem::perms;
   std::error_code not_ours;
-  if (for_all)
+  if (for_all) {
     std::filesystem::permissions(home.root, perms::group_exec | perms::others_exec,
                                  std::filesystem::perm_options::add, not_ours);
+  }
   return socket;
 }
 

@@ -150,8 +150,9 @@ class Connection final : public kj::HttpService {
     const auto identify = identifier(headers);
     const auto allowed = guarded([&] {
       must(authorize(identify(), Action::Administer));
-      if (!headers.isWebSocket())
+      if (!headers.isWebSocket()) {
         throw Failure(Fault::Invalid, "this path takes a WebSocket, and is for `troupe admin`");
+      }
     });
     if (!allowed) return send_problem(front_, allowed.error(), response);
     return serve_admin(front_.service, identify, response.acceptWebSocket(kj::HttpHeaders(*front_.headers)));

@@ -10,6 +10,7 @@
 #include "runtime/base/format.hpp"
 #include "runtime/logging/log.hpp"
 #include "runtime/posix/accounts.hpp"
+#include "runtime/posix/network.hpp"
 #include "runtime/rpc/loop.hpp"
 #include "runtime/rpc/secure.hpp"
 #include "tools/http/connection.hpp"
@@ -119,8 +120,15 @@ class HttpServer::Loop {
       if (tls.get() == nullptr) {
         remote.serve(kj::mv(stream), std::nullopt);
       } else {
-        remote.serve(front.timer.timeoutAfter(5 * kj::SECONDS,
-                                              kj::evalNow([&] { return tls->wrapServer(kj::mv(stream)); })),
+        auto refused = [address = remote_end(stream->getFd().orDefault(-1)).host](
+                           kj::Exception&& error) -> kj::Promise<kj::Own<kj::AsyncIoStream>> {
+          if (error.getType() != kj::Exception::Type::DISCONNECTED) {
+            log_refusal(text("refused a connection to the API from {}: {}", address, reason_of(error)));
+          }
+          return kj::mv(error);
+        };
+        auto handshake = kj::evalNow([&] { return tls->wrapServer(kj::mv(stream)); });
+        remote.serve(front.timer.timeoutAfter(5 * kj::SECONDS, kj::mv(handshake)).catch_(kj::mv(refused)),
                      std::nullopt);
       }
     };

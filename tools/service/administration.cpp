@@ -45,8 +45,9 @@ void remove_node(Service& service, const NodeName& node, bool force, const Reply
 
 void issue_token(Service& service, const Principal& who, TokenKind kind, const UserName& user,
                  Duration lifetime, const Reply<IssuedToken>& done) {
-  if (lifetime <= Duration{} || lifetime > 3650 * 24h)
+  if (lifetime <= Duration{} || lifetime > 3650 * 24h) {
     throw Failure(Fault::Invalid, "a token lasts for more than 0s, and 3650d at most");
+  }
   const Time now = service.clock->now();
   IssuedToken token{.record = {.id = new_token_id(),
                                .kind = kind,
@@ -84,8 +85,9 @@ void revoke_tokens(Service& service, const TokenId& id, const UserName& user,
   std::erase_if(tokens, [&](const Token& token) {
     return token.id != id && (user.value.empty() || token.user != user);
   });
-  if (tokens.empty())
+  if (tokens.empty()) {
     throw Failure(Fault::NotFound, "there is no such token; `troupe admin tokens` lists them");
+  }
   std::vector<TokenId> ids;
   for (Token& token : tokens) {
     ids.push_back(token.id);
@@ -98,8 +100,9 @@ void revoke_tokens(Service& service, const TokenId& id, const UserName& user,
 
 void back_up(Service& service, const Principal& who, const std::string& folder, const Reply<>& done) {
   must(authorize(who, Action::HoldKeys));
-  if (!folder.starts_with('/') || folder.find('\0') != std::string::npos)
+  if (!folder.starts_with('/') || folder.find('\0') != std::string::npos) {
     throw Failure(Fault::Invalid, "a backup needs an absolute path");
+  }
   service.in_background([&service, folder, done] { done(guarded([&] { service.back_up(folder); })); });
 }
 

@@ -53,7 +53,7 @@ void apply_config(Service& service, const Call& call, const Reply<Answer>& done)
     return;
   }
   service.system->configure(std::move(config), true, Reply<>([answer, done](const Result<>& applied) {
-                              done(applied.map([&] { return answer; }));
+                              done(applied ? Result<Answer>(answer) : failure(applied.error()));
                             }));
 }
 

@@ -157,8 +157,9 @@ Answer open_log(Service& service, const Call& call, bool json) {
                   text("task {} has no attempt {}; it has had {}", state.id, *query.attempt, state.attempt));
   }
   if (query.system) return {.stream = std::make_shared<SystemLog>(service, state.id, call, query, json)};
-  if (state.finished_at && *state.finished_at < read_logs_expired(*snapshot))
+  if (state.finished_at && *state.finished_at < read_logs_expired(*snapshot)) {
     return {.stream = std::make_shared<ExpiredLog>(*state.finished_at, json)};
+  }
   return {.stream =
               std::make_shared<ProgramLog>(service, state.id, call, query, plan->replica_count(), json)};
 }

@@ -19,8 +19,9 @@ std::optional<NodeName> node_of(const Snapshot& snapshot, const std::string& act
   const RunKey wanted{.task = {static_cast<std::uint64_t>(parse_integer(parts[1]).value_or(0))},
                       .replica = {static_cast<std::uint32_t>(parse_integer(parts[2]).value_or(-1))}};
   const auto task = TaskReader(snapshot).task(wanted.task);
-  if (task && wanted.replica.value < task->replicas.size())
+  if (task && wanted.replica.value < task->replicas.size()) {
     return task->replicas[wanted.replica.value].slot.node;
+  }
   for (const Node& node : read_nodes(snapshot)) {
     const auto same = [&](const Stray& stray) {
       return stray.key.task == wanted.task && stray.key.replica == wanted.replica;
@@ -67,8 +68,9 @@ void probe(Service& service, const Question& question, const Reply<Findings>& do
     const auto census = std::make_shared<Census>(done);
     service.system->probe(question, Census::part(census, ""));
     if (!service.probe_agent) return;
-    for (const Node& node : read_nodes(*snapshot))
+    for (const Node& node : read_nodes(*snapshot)) {
       service.probe_agent(node.name, question, Census::part(census, node.name.value));
+    }
     return;
   }
   const auto node = service.probe_agent ? node_of(*snapshot, question.actor) : std::nullopt;

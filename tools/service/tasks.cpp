@@ -168,8 +168,9 @@ void hold_task(Service& service, const Call& call, const Reply<Answer>& done) {
 
 void release_task(Service& service, const Call& call, const Reply<Answer>& done) {
   const TaskState state = find_task(*service.store->snapshot(), call);
-  if (state.substatus != Substatus::Held)
+  if (state.substatus != Substatus::Held) {
     throw Failure(Fault::Conflict, text("task {} is not held", state.id));
+  }
   if (state.cause.reason == Reason::Restored) must(authorize(call.who, Action::Administer));
   ask_patiently(service, state.id, {.kind = Wish::Kind::Release, .by = call.who.user}, 100, done);
 }
