@@ -15,7 +15,8 @@ using Common = import "common.capnp";
 $Cxx.namespace("troupe::schema");
 
 interface Controller {
-  join @0 (name :Text, publicKey :Data, loginOnly :Bool) -> (refusal :Admin.Refusal, certificate :Data);
+  join @0 (name :Text, publicKey :Data, loginOnly :Bool, pool :Text)
+      -> (refusal :Admin.Refusal, certificate :Data);
   # Keys and certificates are DER. A repeat with the same name and key succeeds.
 
   hello @1 (hello :Hello, agent :Agent) -> (refusal :Admin.Refusal, welcome :Welcome, session :Session);

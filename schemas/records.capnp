@@ -178,6 +178,7 @@ struct Node {
   hadCards @13 :Bool;       # Its agent has reported a real GPU.
   lost @14 :Bool;
   unsurveyed @15 :Bool;  # Its next report may show runs that the store never knew.
+  renumbered @16 :Bool;  # Its cards changed under running work.
 }
 
 struct NodeDescription {
@@ -235,4 +236,5 @@ struct Member {
   loginOnly @2 :Bool;
   joinedAt @3 :Int64;
   removedAt @4 :Int64;
+  rejoined @5 :Bool;  # The name was removed before.
 }

@@ -19,6 +19,11 @@ Batch expulsion(const Snapshot& snapshot, const NodeName& name, bool force, Time
                                         "{0}`, or add --force to end them",
                                         name, fact(tasks)));
   }
+  if (!force && std::ranges::any_of(read_node(snapshot, name).value_or(Node{}).strays, &Stray::spared)) {
+    throw Failure(
+        Fault::Conflict,
+        text("node {} still runs replicas that the store never knew; add --force to end them", name));
+  }
   member->removed_at = now;
   return {write_member(*member)};
 }
@@ -57,8 +62,15 @@ class IdentityShell {
 
   void on(const Join& join) {
     const auto decide = [application = join.application, now = self_.now()](const Snapshot& snapshot) {
-      return Batch{write_member(must(admit_member(application, read_token(snapshot, application.token),
-                                                  read_member(snapshot, application.name), now)))};
+      const auto known = read_member(snapshot, application.name);
+      const Member member =
+          must(admit_member(application, read_token(snapshot, application.token), known, now));
+      // A newcomer would report its predecessor's replicas as gone, though their lease may still run.
+      if (known && known->removed_at && read_node(snapshot, member.name)) {
+        throw Failure(Fault::Unavailable,
+                      text("the tasks of the {} that was removed are not all given up yet", member.name));
+      }
+      return Batch{write_member(member)};
     };
     transactions_.add({.decide = decide, .then = tell_node(join.application.name, join.done)});
   }

@@ -230,6 +230,7 @@ struct Doubt {
 struct NodeStart {
   std::optional<Node> record;
   bool member = false;
+  bool newcomer = false;  // It may have runs that this store never knew.
   std::vector<TaskId> tasks;
   Reply<> done;
 };

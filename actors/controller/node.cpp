@@ -34,6 +34,7 @@ class NodeShell {
       return NodeStart{.record = read_node(snapshot, name),
                        .member = controller->local ? std::ranges::count(config->nodes, name, &Node::name) != 0
                                                    : member && !member->removed_at && !member->login_only,
+                       .newcomer = member && !member->rejoined,
                        .tasks = tasks_in(snapshot, Index::Node, {name.value}),
                        .done = done};
     });
@@ -45,7 +46,7 @@ class NodeShell {
     const NodeStart& start = *loaded.result;
     if (!std::exchange(loaded_, true)) {
       stored_ = start.record;
-      keeper_ = NodeKeeper(stored_.value_or(Node{.name = name_, .unsurveyed = !controller_->local}),
+      keeper_ = NodeKeeper(stored_.value_or(Node{.name = name_, .unsurveyed = start.newcomer}),
                            controller_->local, self_.uptime());
       if (stored_) self_.send(pool_address(stored_->pool), NodeChanged{*stored_});
       roll_.expect(start.tasks);

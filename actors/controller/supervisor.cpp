@@ -13,7 +13,7 @@ class SupervisorShell {
 
   void on(const Judge& request) {
     last_ = recover(judge(*request.plan, request.attempts.back(), request.replicas), request.plan->recovery,
-                    request.attempts);
+                    request.attempts, request.replicas);
     request.done(*last_);
   }
 

@@ -8,6 +8,7 @@
 
 #include "persistence/records/cluster.hpp"
 #include "runtime/base/format.hpp"
+#include "runtime/base/unicode.hpp"
 #include "runtime/base/version.hpp"
 #include "runtime/formats/json.hpp"
 #include "runtime/posix/system_ports.hpp"
@@ -46,28 +47,52 @@ void sync_disk(const Path& folder) {
   }
 }
 
-std::unique_ptr<Snapshot> inspect(const Path& store, Bytes checked) {
-  auto snapshot = inspect_rocks_store(store, checked);
-  if (!snapshot) {
-    refuse(snapshot.error().message +
-           "; it was left as it is, and `troupe admin restore` brings up a backup");
+// RocksDB would start without its log, and silently lack the latest writes. It writes its options only
+// once it has a log; a checkpoint may have none.
+Result<> check_write_log(const Path& store) {
+  bool opened = false;
+  std::error_code absent;
+  for (const auto& entry : fs::directory_iterator(store, absent)) {
+    if (entry.path().extension() == ".log") return {};
+    opened = opened || entry.path().filename().string().starts_with("OPTIONS");
   }
-  if (const auto known = *snapshot ? check_format(**snapshot) : Result<>{}; !known) {
-    refuse(store.string() + ": " + known.error().message);
-  }
-  return std::move(*snapshot);
+  if (!opened || fs::exists(store.parent_path() / manifest)) return {};
+  return failure(Fault::Storage,
+                 "the store in " + store.string() + " is corrupt: its write-ahead log is missing");
 }
 
-Time time_of_backup(const Path& folder) {
-  const Path path = folder / manifest;
-  const auto content = read_file(path, 65536);
+// Null if there is no store.
+Result<std::unique_ptr<Snapshot>> inspect(const Path& store, Bytes checked) {
+  auto snapshot = check_write_log(store).and_then([&] { return inspect_rocks_store(store, checked); });
+  if (const auto known = snapshot && *snapshot ? check_format(**snapshot) : Result<>{}; !known) {
+    refuse(store.string() + ": " + known.error().message);
+  }
+  return snapshot;
+}
+
+std::int64_t bytes_under(const Path& folder) {
+  std::int64_t size = 0;
+  std::error_code absent;
+  for (const auto& entry : fs::recursive_directory_iterator(folder, absent)) {
+    if (entry.is_regular_file()) size += static_cast<std::int64_t>(entry.file_size());
+  }
+  return size;
+}
+
+Value read_manifest(const Path& folder) {
+  const auto content = read_file(folder / manifest, 65536);
   if (!content) refuse(text("{} is not a finished backup: {}", folder.string(), content.error().message));
-  return must(parse_time(must(parse_json(*content, path)).at("taken_at").text));
+  return must(parse_json(*content, folder / manifest));
 }
 
 }  // namespace
 
-void check_store(const Path& folder) { inspect(folder, one_mebibyte * 256); }
+void check_store(const Path& folder) {
+  if (const auto snapshot = inspect(folder, one_mebibyte * 256); !snapshot) {
+    refuse(snapshot.error().message +
+           "; it was left as it is, and `troupe admin restore` brings up a backup");
+  }
+}
 
 void take_backup(DiskStore& store, const Path& home, const Path& folder) {
   if (fs::exists(folder) && (!fs::is_directory(folder) || !fs::is_empty(folder))) {
@@ -91,7 +116,10 @@ void take_backup(DiskStore& store, const Path& home, const Path& folder) {
     // After the store, so that they hold at least what it knows of.
     for (const char* part : {"keys", "logs"}) copy_tree(home / part, folder / part);
     sync_disk(folder);
-    const Value note = Value::map({{"taken_at", Value::of(to_text(now))}, {"version", Value::of(version())}});
+    const Value note = Value::map({{"taken_at", Value::of(to_text(now))},
+                                   {"version", Value::of(version())},
+                                   {"keys_bytes", Value::number(bytes_under(folder / "keys"))},
+                                   {"logs_bytes", Value::number(bytes_under(folder / "logs"))}});
     must(replace_file(folder / manifest, to_json(note, JsonStyle::Indented) + "\n"));
   });
   if (taken) return;
@@ -100,15 +128,17 @@ void take_backup(DiskStore& store, const Path& home, const Path& folder) {
 }
 
 Restoration restore_backup(const Path& folder, const Path& home) {
-  if (fs::exists(home / "store")) {
-    refuse(text("{} already has a store; restore into an empty TROUPE_HOME", home.string()));
-  }
-  const Time taken_at = time_of_backup(folder);
-  if (const Verification verified = verify_folder(folder); !verified.problems.empty()) {
-    refuse("the backup is damaged, so nothing was restored: " + verified.problems.front());
-  }
   // The store gets its name last, so a restore that is interrupted can be repeated, and never runs.
   const Path partial = home / "store.partial";
+  for (const char* part : {"store", "keys", "logs"}) {
+    if (fs::exists(home / part) && (!fs::exists(partial) || fs::exists(home / "store"))) {
+      refuse(text("{} already has {}/; restore into an empty TROUPE_HOME", home.string(), part));
+    }
+  }
+  const Time taken_at = must(parse_time(read_manifest(folder).at("taken_at").text));
+  if (const Verification verified = verify_backup(folder); !verified.problems.empty()) {
+    refuse("the backup is damaged, so nothing was restored: " + verified.problems.front());
+  }
   if (fs::exists(partial)) {
     for (const Path& part : {home / "keys", home / "logs", partial}) must(remove_tree(part));
   }
@@ -128,10 +158,24 @@ Restoration restore_backup(const Path& folder, const Path& home) {
   return plan;
 }
 
-Verification verify_folder(const Path& folder) {
+Verification verify_home(const Path& folder) {
   const auto snapshot = inspect(folder / "store", everything);
-  if (!snapshot) throw Failure(Fault::NotFound, "there is no store in " + folder.string());
-  return verify_store(*snapshot);
+  if (!snapshot) return {.problems = {snapshot.error().message}};
+  if (!*snapshot) throw Failure(Fault::NotFound, "there is no store in " + folder.string());
+  return verify_store(**snapshot);
+}
+
+Verification verify_backup(const Path& folder) {
+  Value note = read_manifest(folder);
+  Verification result = verify_home(folder);
+  for (const std::string part : {"keys", "logs"}) {
+    const std::string found = std::to_string(bytes_under(folder / part));
+    if (const std::string written = note.at(part + "_bytes").text; written != found) {
+      result.problems.push_back(
+          text("{}/ has {} bytes, and was written with {}", part, found, printable(written)));
+    }
+  }
+  return result;
 }
 
 }  // namespace troupe

@@ -18,7 +18,8 @@ void take_backup(DiskStore& store, const Path& home, const Path& folder);
 // The caller holds the lock of `home`, which must have no store.
 Restoration restore_backup(const Path& folder, const Path& home);
 
-// For a backup, or a home that is not running. It reads every block.
-Verification verify_folder(const Path& folder);
+// These read every block. The home must not be running.
+Verification verify_home(const Path& folder);
+Verification verify_backup(const Path& folder);
 
 }  // namespace troupe

@@ -69,6 +69,10 @@ std::optional<Member> read_member(const Snapshot& snapshot, const NodeName& name
   return read_record<Member>(snapshot, keys::member(name));
 }
 
+std::vector<Member> read_members(const Snapshot& snapshot) {
+  return read_records<Member>(snapshot, {.prefix = keys::members});
+}
+
 Write write_member(const Member& member) {
   return {.key = keys::member(member.name), .value = encode(member)};
 }

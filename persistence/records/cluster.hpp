@@ -28,6 +28,7 @@ std::vector<Token> read_tokens(const Snapshot& snapshot);
 Write write_token(const Token& token);
 
 std::optional<Member> read_member(const Snapshot& snapshot, const NodeName& name);
+std::vector<Member> read_members(const Snapshot& snapshot);
 Write write_member(const Member& member);
 
 // The logs of tasks that finished before this time were deleted.

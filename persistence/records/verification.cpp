@@ -88,7 +88,7 @@ Verification verify_store(const Snapshot& snapshot) {
     read_config(snapshot);
     read_nodes(snapshot);
     read_tokens(snapshot);
-    read_records<Member>(snapshot, {.prefix = keys::members});
+    read_members(snapshot);
   });
   if (found > most) result.problems.push_back(text("and {} more", found - most));
   return result;

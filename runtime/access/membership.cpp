@@ -36,7 +36,11 @@ Result<Member> admit_member(const Application& application, const std::optional<
                                          "first run `troupe admin remove {0}`",
                                          name));
   }
-  return Member{.name = name, .key = application.key, .login_only = application.login_only, .joined_at = now};
+  return Member{.name = name,
+                .key = application.key,
+                .login_only = application.login_only,
+                .joined_at = now,
+                .rejoined = known.has_value()};
 }
 
 Result<> check_member(const std::optional<Member>& known, const NodeName& name, const KeyDigest& key) {

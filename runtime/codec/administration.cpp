@@ -32,6 +32,7 @@ static void put(schema::Member::Builder out, const Member& member) {
   out.setLoginOnly(member.login_only);
   out.setJoinedAt(micros(member.joined_at));
   out.setRemovedAt(micros(member.removed_at));
+  out.setRejoined(member.rejoined);
 }
 
 static Member get(schema::Member::Reader in) {
@@ -39,7 +40,8 @@ static Member get(schema::Member::Reader in) {
           .key = {get(in.getKey())},
           .login_only = in.getLoginOnly(),
           .joined_at = time_at(in.getJoinedAt()),
-          .removed_at = if_set(time_at(in.getRemovedAt()))};
+          .removed_at = if_set(time_at(in.getRemovedAt())),
+          .rejoined = in.getRejoined()};
 }
 
 void put(schema::Refusal::Builder out, const Error& error) {

@@ -25,6 +25,7 @@ static void put(schema::Node::Builder out, const Node& node) {
            });
   out.setLongestLease(node.longest_lease.count());
   out.setHadCards(node.had_cards);
+  out.setRenumbered(node.renumbered);
   out.setLost(node.lost);
   out.setUnsurveyed(node.unsurveyed);
 }
@@ -47,6 +48,7 @@ static Node get(schema::Node::Reader in) {
           .strays = get_each(in.getStrays(), stray),
           .longest_lease = Duration{in.getLongestLease()},
           .had_cards = in.getHadCards(),
+          .renumbered = in.getRenumbered(),
           .lost = in.getLost(),
           .unsurveyed = in.getUnsurveyed()};
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "runtime/base/format.hpp"
 
@@ -36,6 +37,19 @@ std::vector<FoundRun> find_runs(const Path& folder) {
   return runs;
 }
 
+// A dead file server or directory service never answers, and must hold up no other task and no shutdown.
+void run_apart(const std::function<Result<Prepared>()>& work, const Reply<Prepared>& done) {
+  constexpr long most = 4096;
+  static const auto counted_by = std::make_shared<bool>();
+  const auto started = guarded([&] {
+    if (counted_by.use_count() > most) {
+      throw Failure(Fault::Unavailable, "too many replicas wait for the node's file systems");
+    }
+    std::thread([work, done, count = counted_by] { done(work()); }).detach();
+  });
+  if (!started) done(failure(started.error()));
+}
+
 }  // namespace
 
 RunFolder ProcessHost::folder_of(const RunKey& key) const {
@@ -63,8 +77,14 @@ void ProcessHost::prepare(const PreparationStep& step, Reply<Prepared> done) {
     });
     return;
   }
-  threads_.prepare.post(
-      [this, step, done = std::move(done)] { done(take_step(step, folder_of(step.key), options_)); });
+  const auto take = [step, folder = folder_of(step.key), options = options_] {
+    return take_step(step, folder, options);
+  };
+  if (step.kind == Kind::MakeFolders) {
+    threads_.prepare.post([take, done = std::move(done)] { done(take()); });
+  } else {
+    run_apart(take, done);
+  }
 }
 
 void ProcessHost::launch(Launch launch) {

@@ -6,6 +6,10 @@ namespace troupe {
 
 namespace {
 
+auto cards_in(const Profile& profile) {
+  return std::ranges::count(profile.capacity.gpus, false, &Gpu::simulated);
+}
+
 bool heard(const NodeView& view) { return view.contact().reach == Contact::Reach::Heard; }
 
 }  // namespace
@@ -59,7 +63,10 @@ void NodeKeeper::survey(NodeView& view, const ClusterConfig& config, Uptime now)
     node_.strays.insert(node_.strays.end(), abandoned.begin(), abandoned.end());
   }
   for (Stray& stray : node_.strays) stray.spared = stray.spared && !view.contact().evict;
-  if (const auto& profile = view.profile(); profile && !local_) node_.profile = *profile;
+  if (const auto& profile = view.profile(); profile && !local_) {
+    node_.renumbered = node_.renumbered || cards_in(*profile) != cards_in(node_.profile);
+    node_.profile = *profile;
+  }
 
   const PoolName pool = node_.pool;
   if (member_) node_ = shaped(std::move(node_), config);
@@ -68,6 +75,7 @@ void NodeKeeper::survey(NodeView& view, const ClusterConfig& config, Uptime now)
   node_ = assessed(std::move(node_), {.contact = view.contact(),
                                       .busy = view.busy(),
                                       .gpus_in_use = view.gpus_in_use(),
+                                      .removed = !member_,
                                       .doubted = presence_.doubting()});
   node_.longest_lease = presence_.longest_lease(now);
   view.set_terms({.on_lapse = config.on_lapse, .log_limit = config.log_limit}, node_.strays);

@@ -22,6 +22,15 @@ bool has_gpu(const Node& node, GpuId gpu) {
   return std::ranges::count(node.capacity.gpus, gpu, &Gpu::id) != 0;
 }
 
+std::string silence_of(const Node& node, const NodeCondition& condition) {
+  if (condition.removed) return "it was removed, and is listed until its tasks are given up";
+  std::string message = "its agent is silent";
+  if (condition.doubted) message = "most nodes fell silent together, so none is given up until they return";
+  if (node.lost) message = "silent for longer than node_timeout";
+  if (node.cordon.closed) message += node.cordon.draining ? "; it is also draining" : "; it is also cordoned";
+  return message;
+}
+
 using NodeIndex = std::map<NodeName, const Node*>;
 
 NodeIndex by_name(const std::vector<Node>& nodes) {
@@ -78,6 +87,7 @@ Node assessed(Node node, const NodeCondition& condition) {
   if (node.cordon.draining && !condition.busy && node.strays.empty()) node.cordon = {.closed = true};
   const bool silent = condition.contact.reach == Contact::Reach::Silent;
   node.lost = silent && (node.lost || condition.contact.lost);
+  node.renumbered = node.renumbered && !condition.gpus_in_use.empty();
   std::vector<GpuId> vanished;
   for (const GpuId gpu : condition.gpus_in_use) {
     if (!has_gpu(node, gpu)) vanished.push_back(gpu);
@@ -87,21 +97,16 @@ Node assessed(Node node, const NodeCondition& condition) {
     node.message = std::move(message);
     return node;
   };
-  if (silent && condition.doubted && !node.lost) {
-    return set(NodeStatus::Unreachable,
-               "most nodes fell silent together, so none is given up until they return");
-  }
-  if (silent) {
-    return set(NodeStatus::Unreachable,
-               node.lost ? "silent for longer than node_timeout" : "its agent is silent");
-  }
+  if (silent) return set(NodeStatus::Unreachable, silence_of(node, condition));
   if (!vanished.empty()) {
     return set(NodeStatus::Quarantined, "GPUs vanished under running work: " + comma_separated(vanished));
   }
+  if (node.renumbered) return set(NodeStatus::Quarantined, "its cards changed under running work");
   if (node.cordon.draining) {
-    return set(NodeStatus::Draining, node.cordon.deadline
-                                         ? text("its tasks are evicted at {}", *node.cordon.deadline)
-                                         : "its tasks run to their end");
+    return set(NodeStatus::Draining,
+               node.cordon.deadline
+                   ? text("its tasks are evicted at {}", *node.cordon.deadline)
+                   : "what runs there runs to its end, unless the drain is given a --deadline");
   }
   if (node.cordon.closed) return set(NodeStatus::Cordoned, "closed by an administrator");
   return set(NodeStatus::Ready, "");

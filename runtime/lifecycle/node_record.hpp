@@ -15,6 +15,7 @@ struct NodeCondition {
   Contact contact;
   bool busy = false;  // A task has replicas there.
   std::set<GpuId> gpus_in_use;
+  bool removed = false;
   bool doubted = false;  // The controller suspects itself.
 };
 

@@ -113,7 +113,7 @@ std::map<TaskId, std::vector<Observation>> NodeView::take_news() {
   std::map<TaskId, std::vector<Observation>> news;
   for (const RunKey& key : std::exchange(untold_, {})) {
     const auto observation = observed_.find(key);
-    if (observation != observed_.end() && shares_.contains(key.task)) {
+    if (observation != observed_.end() && wanted(key)) {
       news[key.task].push_back(observation->second);
     }
   }

@@ -36,10 +36,14 @@ void ReplicaState::step_done(const Result<Prepared>& result, Time now) {
 }
 
 ReplicaAction ReplicaState::next(Time now) {
-  if (!attached_ || !order_) return {};
+  if (!order_) return {};
   const Order& order = *order_;
+  const bool unwanted = !order.spared && order.goal.value_or(Goal::Stop) == Goal::Stop;
+  // An adopted shim says nothing until its program starts, which it may never do.
+  if (!attached_) {
+    return unwanted && !std::exchange(prodded_, true) ? ReplicaAction{StopRun{}} : ReplicaAction{};
+  }
   if (alive()) {
-    const bool unwanted = !order.spared && order.goal.value_or(Goal::Stop) == Goal::Stop;
     if (unwanted && !std::exchange(stopping_, true)) return StopRun{};
   } else if (!order.goal) {
     if (!std::exchange(busy_, true)) return DiscardRun{};

@@ -50,6 +50,7 @@ class ReplicaState {
   Prepared prepared_;
   std::size_t steps_done_ = 0;
   bool attached_ = false;
+  bool prodded_ = false;
   bool busy_ = false;
   bool launched_ = false;
   bool stopping_ = false;

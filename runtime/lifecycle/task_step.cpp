@@ -234,8 +234,9 @@ void distrust(Task& task, RunNumber first_run, Time now, Changes& changes) {
     return;
   }
   if (!attempt->released_at) editor.attempt().released_at = now;
+  const bool over = needs_verdict(task);
   for (const Replica& replica : task.replicas) {
-    if (!replica.process.exit) editor.replica(replica.index).unconfirmed = true;
+    if (over || !replica.process.exit) editor.replica(replica.index).unconfirmed = true;
   }
   editor.record(
       {.reason = "Restored", .message = "restored from a backup; its nodes are asked whether it still runs"});

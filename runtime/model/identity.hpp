@@ -35,6 +35,7 @@ struct Member {
   bool login_only = false;
   Time joined_at;
   std::optional<Time> removed_at;
+  bool rejoined = false;  // Whatever still runs there was given up when it was removed.
 
   friend bool operator==(const Member&, const Member&) = default;
 };

@@ -76,6 +76,7 @@ struct Node {
   std::vector<Stray> strays;
   Duration longest_lease{};  // That it may hold.
   bool had_cards = false;    // So a GPU that it lacks is broken, and must not be simulated.
+  bool renumbered = false;   // Its cards changed under running work, so their numbers may name others now.
   bool lost = false;
   bool unsurveyed = false;  // Its next report may show runs that the store never knew.
 

@@ -70,7 +70,9 @@ class Worker::Loop {
   void run() {
     for (bool last = false; !last;) {
       wait();
-      for (Job& job : take_due(last)) std::exchange(job, nullptr)();
+      for (Job& job : take_jobs(last)) std::exchange(job, nullptr)();
+      // One at a time, since a job or a timer may cancel another that is due.
+      for (const auto now = Steady::now(); const Job timer = take_timer(now);) timer();
     }
   }
 
@@ -95,14 +97,16 @@ class Worker::Loop {
     }
   }
 
-  std::vector<Job> take_due(bool& last) {
+  std::vector<Job> take_jobs(bool& last) {
     const std::scoped_lock lock(mutex_);
     last = stopping_;
-    std::vector<Job> due = std::exchange(jobs_, {});
-    while (!timers_.empty() && timers_.begin()->first.first <= Steady::now()) {
-      due.push_back(std::move(timers_.extract(timers_.begin()).mapped()));
-    }
-    return due;
+    return std::exchange(jobs_, {});
+  }
+
+  Job take_timer(Steady::time_point now) {
+    const std::scoped_lock lock(mutex_);
+    if (timers_.empty() || timers_.begin()->first.first > now) return nullptr;
+    return std::move(timers_.extract(timers_.begin()).mapped());
   }
 
   Fd poller_;

@@ -147,7 +147,7 @@ bool Dialer::try_controller(const HostPort& address) {
 }
 
 void Dialer::complain(const HostPort& address, const std::string& problem) {
-  if (std::exchange(complaints_[address.describe()], problem) == problem) return;
+  if (complaints_.size() >= 100 || !complaints_.insert(address.describe() + problem).second) return;
   log_warning(text("no contact with the controller at {}: {}; trying again", address.describe(), problem));
 }
 
@@ -157,10 +157,13 @@ void Dialer::join(const HostPort& address, const Credential& token) {
   request.setName(mapping::view(options_.name.value));
   request.setPublicKey(mapping::bytes(public_part(options_.own.key).value));
   request.setLoginOnly(options_.login_only);
+  request.setPool(mapping::view(options_.pool.value));
   const auto results = accepted(wait<capnp::Response<schema::Controller::JoinResults>>(request.send(), 10s));
   const Credential issued{.key = options_.own.key,
                           .chain = {{mapping::get(results.getCertificate())}, token.chain.back()}};
-  options_.keep(issued);
+  // On a full disk, the certificate that it already has will do.
+  const auto kept = guarded([&] { options_.keep(issued); });
+  if (options_.own.chain.empty()) must(kept);
   options_.own = issued;
   options_.token.reset();
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <map>
+#include <set>
 
 #include "runtime/remote/channel.hpp"
 #include "runtime/remote/uplink.hpp"
@@ -45,7 +45,7 @@ class Dialer {
   Duration patience_ = 5s;
   Line* line_ = nullptr;
   bool had_session_ = false;
-  std::map<std::string, std::string> complaints_;  // The last about each address.
+  std::set<std::string> complaints_;  // Since the last session.
 };
 
 }  // namespace troupe

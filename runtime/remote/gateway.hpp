@@ -20,8 +20,9 @@ struct Doorman {
   Credential server;
   VersionRange versions;
   std::function<SharedConfig()> config;
-  std::function<void(Application, Reply<>)> join;
-  // Refuses anyone but a member. `pool` is the one that it asks for.
+  // The pool is the one that the agent asks for, if any.
+  std::function<void(Application, const PoolName&, Reply<>)> join;
+  // Refuses anyone but a member.
   std::function<Member(const NodeName&, const KeyDigest&, const PoolName& pool)> check;
   std::function<void(const NodeName&)> welcome;
   std::function<void(NodeName, std::vector<LogParcel>, Reply<std::vector<LogReceipt>>)> store_logs;

@@ -121,7 +121,8 @@ class Reception final : public schema::Controller::Server {
       must(check_identifier(name.value));
       *certificate = certify(doorman_, key);
       doorman_.join(
-          {.token = token, .name = name, .key = digest_of(key), .login_only = params.getLoginOnly()}, done);
+          {.token = token, .name = name, .key = digest_of(key), .login_only = params.getLoginOnly()},
+          {get(params.getPool())}, done);
     };
     return logged(context, respond<void>(context, ask, [certificate](auto results) {
                     results.setCertificate(mapping::bytes(certificate->value));

@@ -28,20 +28,40 @@ std::optional<AttemptKind> free_retry(Reason reason, const Recovery& budget, con
   return requeue ? std::optional(AttemptKind::Requeue) : std::nullopt;
 }
 
+std::optional<AttemptKind> paid_retry(Reason reason, const Recovery& budget,
+                                      const std::vector<Attempt>& attempts) {
+  const auto* policy = std::ranges::find(policies, reason, &Policy::reason);
+  if (policy == policies.end()) return std::nullopt;
+  if (policy->restart && spent(attempts, AttemptKind::Restart) < budget.restarts) return AttemptKind::Restart;
+  if (policy->resubmit && spent(attempts, AttemptKind::Resubmit) < budget.resubmits) {
+    return AttemptKind::Resubmit;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
-Verdict recover(Verdict verdict, const Recovery& budget, const std::vector<Attempt>& attempts) {
+Verdict recover(Verdict verdict, const Recovery& budget, const std::vector<Attempt>& attempts,
+                const std::vector<Replica>& replicas) {
   const Reason reason = verdict.cause.reason;
-  verdict.next = free_retry(reason, budget, attempts.back());
-  verdict.excused = verdict.next.has_value();
-  verdict.held = reason == Reason::Restored;
-  const auto* policy = std::ranges::find(policies, reason, &Policy::reason);
-  if (verdict.next || policy == policies.end()) return verdict;
-  if (policy->restart && spent(attempts, AttemptKind::Restart) < budget.restarts) {
-    verdict.next = AttemptKind::Restart;
-  } else if (policy->resubmit && spent(attempts, AttemptKind::Resubmit) < budget.resubmits) {
-    verdict.next = AttemptKind::Resubmit;
+  const auto free = free_retry(reason, budget, attempts.back());
+  const auto next = free ? free : paid_retry(reason, budget, attempts);
+  // Since the backup, the next attempt may already have been made.
+  if (next && std::ranges::any_of(replicas, &Replica::unconfirmed)) {
+    return {.attempt = verdict.attempt,
+            .cause = {.reason = Reason::Restored,
+                      .message = "it was live when the backup was taken, and no node can say how it went on"},
+            .next = AttemptKind::Requeue,
+            .excused = true,
+            .held = true};
   }
+  // A replica that was given up without a lease may still be running.
+  const bool leased = spent(attempts, AttemptKind::Resubmit) < budget.resubmits;
+  if (!leased && attempts.back().released_at && std::ranges::any_of(replicas, &Replica::written_off)) {
+    return verdict;
+  }
+  verdict.next = next;
+  verdict.excused = free.has_value();
   return verdict;
 }
 

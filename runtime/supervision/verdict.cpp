@@ -66,8 +66,7 @@ Verdict judge(const TaskPlan& plan, const Attempt& attempt, const std::vector<Re
   } else if (std::ranges::all_of(replicas, succeeded)) {
     return {.attempt = attempt.number, .status = Status::Succeeded, .cause = {.exit_code = 0}};
   } else if (std::ranges::any_of(replicas, &Replica::unaccounted)) {
-    verdict.cause = {.reason = Reason::Restored,
-                     .message = "it was running when the backup was taken, and no node can say how it ended"};
+    verdict.cause = {.reason = Reason::Restored};
   }
   const Reason reason = verdict.cause.reason;
   const bool platform =

@@ -93,7 +93,7 @@ const Fields& table(const StrayView* /*type*/) {
           .field<&T::attempt>("attempt", "Its attempt.")
           .field<&T::replica>("replica", "Its index.")
           .field<&T::gpus>("gpus", "The GPUs that it keeps.")
-          .field<&T::spared>("spared", "The store never knew it, so it is left to run. Any other is killed.");
+          .field<&T::spared>("spared", "The store never knew it, so it is left alone. Any other is killed.");
   return fields;
 }
 
@@ -138,7 +138,8 @@ const Fields& table(const StatusView* /*type*/) {
           .field<&T::user>("user", "Whom the controller takes the caller for.")
           .field<&T::started_at>("started_at", "When the controller started.")
           .field<&T::nodes>("nodes", "How many nodes there are.")
-          .field<&T::ready_nodes>("ready_nodes", "How many of them take work.")
+          .field<&T::login_machines>("login_machines", "The machines that have joined to let their users in.")
+          .field<&T::ready_nodes>("ready_nodes", "How many nodes take work.")
           .field<&T::gpus>("gpus", "How many GPUs all nodes have.")
           .field<&T::tasks>("tasks", "How many live tasks have each status.");
   return fields;

@@ -47,6 +47,7 @@ struct StatusView {
   UserName user;
   Time started_at;
   std::uint32_t nodes = 0;
+  Strings login_machines;
   std::uint32_t ready_nodes = 0;
   std::uint32_t gpus = 0;
   Named<std::uint64_t> tasks;

@@ -1,16 +1,25 @@
 #include "runtime/views/config_view.hpp"
 
+#include <set>
+
 #include "runtime/base/format.hpp"
 #include "runtime/formats/json.hpp"
+#include "runtime/lifecycle/node_record.hpp"
 
 namespace troupe {
 
 namespace {
 
-Value document_of(const ClusterConfig& config) {
+Value document_of(const ClusterConfig& config, const std::vector<Node>& joined) {
   ClusterRequest request{config};
-  request.nodes = config.described;
-  for (const Node& node : config.nodes) request.nodes.push_back(description_of(node));
+  std::set<NodeName> present;
+  for (const Node& node : config.nodes.empty() ? joined : config.nodes) {
+    request.nodes.push_back(description_of(shaped(node, config)));
+    present.insert(node.name);
+  }
+  for (const NodeRequest& node : config.described) {
+    if (!present.contains(node.name)) request.nodes.push_back(node);
+  }
   for (const Pool& pool : config.pools) request.pools.push_back({.name = pool.name});
   return to_value(request);
 }
@@ -57,9 +66,10 @@ NodeRequest description_of(const Node& node) {
           .network_group = if_any(node.network_group)};
 }
 
-Strings differences(const ClusterConfig& before, const ClusterConfig& after) {
-  Value old_file = document_of(before);
-  Value new_file = document_of(after);
+Strings differences(const ClusterConfig& before, const ClusterConfig& after,
+                    const std::vector<Node>& joined) {
+  Value old_file = document_of(before, joined);
+  Value new_file = document_of(after, joined);
   Strings lines;
   for (const std::string kind : {"pool", "node"}) {
     compare_lists(old_file.at(kind + "s"), new_file.at(kind + "s"), kind, lines);

@@ -17,7 +17,8 @@ const Fields& table(const ApplyQuery* type);
 const Fields& table(const Applied* type);
 
 // A line for each setting, pool and node that differs: `+ pool big`, `~ lease: 1m -> 30s`.
-Strings differences(const ClusterConfig& before, const ClusterConfig& after);
+// Of the nodes that have `joined`, it tells what becomes of them, whether or not the file names them.
+Strings differences(const ClusterConfig& before, const ClusterConfig& after, const std::vector<Node>& joined);
 
 // A node of local mode, as a cluster file would describe it.
 NodeRequest description_of(const Node& node);

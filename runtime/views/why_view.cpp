@@ -27,10 +27,8 @@ Strings remedies_for_silence(const Task& task) {
       task.may_resubmit() && task.state.status != Status::Stopping
           ? "If it stays silent, the task is placed elsewhere once its lease has lapsed and there is room."
           : "If it stays silent for node_timeout, the task ends.";
-  return {
-      "Check that machine's agent and network; `troupe nodes` shows which are unreachable. The task goes on "
-      "when it returns.",
-      outlook, text("To end it now: troupe stop --force {}", task.state.id)};
+  return {"Check that machine's agent and network; `troupe nodes` shows which are unreachable.", outlook,
+          text("To end it now: troupe stop --force {}", task.state.id)};
 }
 
 Strings remedies_for(const Task& task) {

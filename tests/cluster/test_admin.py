@@ -64,7 +64,8 @@ def test_apply_changes_nodes_and_pools_live_or_not_at_all(either):
     before = either.json("nodes")
     pools = "pools: [{name: default}, {name: big}]\n"
     wanted = pools + "nodes: [{name: n1}, {name: n2, pool: big, gpus: 4}]"
-    assert b"+ pool big\n" in apply(wanted, "--dry-run").stdout
+    assert apply(wanted, "--dry-run").stdout.decode().splitlines() == [
+        "+ pool big", "~ node n2, pool: default -> big", "~ node n2, gpus: 8 -> 4"]
     for stranding in (pools + "nodes: [{name: n1, pool: big}]", pools + "nodes: [{name: n1, gpus: 6}]",
                       "pools: [{name: big}]"):
         assert "task 1 still uses" in apply(stranding, status=1).stderr
@@ -99,8 +100,9 @@ def test_a_restored_cluster_repeats_nothing_and_kills_nothing(site):
     unknown = site.reach(site.submit("exec sleep 600", "--gpus", 4), "Running")
     until(lambda: len(site.admin("actors", "--kind", "replica")) == 2)
     site.end()
-    assert "already has a store" in site.call("admin", "restore", "backup", status=1).stderr
-    shutil.rmtree(site.home)
+    for part in ("store", "keys", "logs"):
+        assert f"already has {part}/" in site.call("admin", "restore", "backup", status=1).stderr
+        shutil.rmtree(site.home / part)
 
     assert site.admin("restore", "backup")["unfinished_tasks"] == 3
     site.restart()
@@ -121,6 +123,28 @@ def test_a_restored_cluster_repeats_nothing_and_kills_nothing(site):
     site.call("release", ending)
     assert site.finish(ending)["status"] == "Succeeded" and len(site.lines("ran")) == 3
     assert site.admin("verify") == {"ok": True, "tasks": 5, "problems": []}
+
+
+@pytest.mark.parametrize("lost", ["backup.json", "keys/authority.pem", "logs/1/1.0.1.0.log", "store/CURRENT"])
+def test_a_backup_that_lacks_a_file_is_neither_passed_nor_restored(site, lost):
+    site.open_up().agent("n1")
+    site.call("run", "--", "echo", "history")
+    site.call("admin", "backup", "backup")
+    assert site.admin("verify", "backup")["ok"]
+    assert "is a backup" in site.daemon("backup").start(*site.words[:2], "127.0.0.1:0", *site.words[3:]).refusal()
+    (site.folder / "backup" / lost).unlink()
+    site.call("admin", "verify", "backup", status=1)
+    site.daemon("fresh").call("admin", "restore", "backup", status=1)
+    assert not (site.folder / "fresh/store").exists()
+
+
+def test_a_store_without_its_write_ahead_log_is_refused(site):
+    site.open_up().submit("true")
+    site.end(signal.SIGTERM)
+    for file in site.home.glob("store/*.log"):
+        file.unlink()
+    assert "write-ahead log is missing" in site.start().refusal()
+    assert not site.admin("verify", status=1)["ok"]
 
 
 def contents(folder):

@@ -109,7 +109,7 @@ def client(site, user, home):
 def test_replicas_run_as_their_submitter_also_through_a_login_machine(team):
     team.agent("n1")
     ana, bo = client(team, "ana", team.agent("door", "--login-only").home), client(team, "bo", team.home)
-    assert [node["name"] for node in ana.json("nodes")] == ["n1"]
+    assert [node["name"] for node in ana.json("nodes")] == ["n1"] and ana.json("status")["login_machines"] == ["door"]
     script = ("echo $(id -u) $(id -G) $USER $HOME > /dev/stdout; ulimit -n; ulimit -l; ulimit -Hl; "
               "cat $TROUPE_HOSTFILE; touch $TROUPE_SCRATCH/mine && echo $TROUPE_SCRATCH")
     identity, files, locked, most_locked, _, scratch = ana.out("run", "--", "sh", "-c", script).splitlines()

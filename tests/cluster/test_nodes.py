@@ -102,6 +102,16 @@ def test_a_removed_node_stops_its_replicas_and_needs_a_new_token(site):
     site.call("run", "--", "true")
 
 
+def test_a_node_that_was_removed_while_away_kills_what_is_left_when_it_joins_again(site):
+    agent = site.open_up("lease: 2s").agent("n1")
+    pid = site.reach(site.submit("exec sleep 600", "--resubmits", 1), "Running")["replicas"][0]["pid"]
+    agent.end()
+    site.admin("remove", "n1", "--force")
+    agent.start(*agent.words, "--token", site.token()).says("has joined")
+    assert site.show(1)["attempts"][0]["reason"] == "NodeLost"
+    until(lambda: not alive(pid))
+
+
 def test_wrong_expired_revoked_and_foreign_tokens_are_refused_and_logged_once(site):
     site.open_up()
     other = site.daemon("other").start("controller", "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0")
@@ -113,6 +123,7 @@ def test_wrong_expired_revoked_and_foreign_tokens_are_refused_and_logged_once(si
     for token, message in [*cases.items()] * 2:
         said = agent.start("agent", "--join", site.listen, "--token", token).refusal()
         assert message in said and token not in said
+    assert "no pool" in agent.start("agent", "--join", site.listen, "--token", site.token(), "--pool", "typo").refusal()
     assert "needs --token" in agent.start("agent", "--join", site.listen).refusal()
     assert site.json("nodes") == []
     assert (site.log().count("was revoked"), site.log().count("token expired")) == (1, 1)
@@ -196,3 +207,5 @@ def test_each_home_keeps_to_its_kind_of_daemon(site):
     assert "home of `troupe controller`" in site.call("up", status=1).stderr
     assert "home of `troupe agent`" in agent.call("controller", status=1).stderr
     assert "troupe controller" in site.call("run", "--", "true", status=3).stderr
+    shutil.rmtree(site.home / "keys")
+    assert "would lock every agent out" in site.start().refusal()

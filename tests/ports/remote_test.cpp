@@ -27,7 +27,8 @@ class RemoteRig : public Rig {
                   .server = {.key = key, .chain = {server}},
                   .versions = versions,
                   .config = [] { return std::make_shared<const ClusterConfig>(); },
-                  .join = [](const Application& /*application*/, const Reply<>& done) { done({}); },
+                  .join = [](const Application& /*application*/, const PoolName& /*pool*/,
+                             const Reply<>& done) { done({}); },
                   .check =
                       [tell = greetings.callback()](const NodeName& name, const KeyDigest& /*key*/,
                                                     const PoolName& /*pool*/) {

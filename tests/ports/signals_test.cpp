@@ -28,6 +28,21 @@ TEST_CASE("the Clock contract") {
   CHECK(fired.empty());
 }
 
+TEST_CASE("a timer that is due does not fire once its own thread has cancelled it") {
+  Rig rig;
+  const Rig::Inbox<int> cancelled(rig);
+  Lifetime first;
+  Lifetime second;
+  Worker worker("test");
+  REQUIRE(rig.ask([&](const Reply<>& done) {
+    worker.post([&, done] {
+      first = worker.after(0s, [&, done] { second = worker.after(0s, [done] { done({}); }); });
+      second = worker.after(0s, [keep = cancelled.callback()] { keep(1); });
+    });
+  }));
+  CHECK(cancelled.empty());
+}
+
 TEST_CASE("the Random contract") {
   SystemRandom system;
   SeededRandom seeded(1);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "persistence/records/cluster.hpp"
+#include "persistence/records/restoration.hpp"
 #include "persistence/records/verification.hpp"
 #include "runtime/base/format.hpp"
 #include "tests/simulation/simulation.hpp"
@@ -250,6 +251,59 @@ TEST_CASE("a full node that loses two GPUs looks neither healthy nor empty") {
   CHECK(simulation.node(0).status == NodeStatus::Quarantined);
   CHECK(simulation.task(second).state.status == Status::Queued);
   simulation.await(second, Status::Succeeded);
+}
+
+TEST_CASE("a card that drops out renumbers the others, so the node takes no work while any is in use") {
+  Simulation simulation(1, 1, true);
+  Profile profile = simulation.node(0).profile;
+  for (Gpu& gpu : profile.capacity.gpus) gpu.simulated = false;
+  simulation.agent(0).describe({"n1"}, profile);
+  simulation.run_for(1s);
+  simulation.await(simulation.submit("resources: {gpus: 2}\nenv: {MS: 60000}"), Status::Running);
+  profile.capacity.gpus.pop_back();
+  simulation.agent(0).describe({"n1"}, profile);
+  simulation.run_for(1s);
+  CHECK(simulation.node(0).status == NodeStatus::Quarantined);
+  simulation.settle();
+  CHECK(simulation.node(0).status == NodeStatus::Ready);
+}
+
+TEST_CASE("a task with no lease is not requeued when its silent node is drained") {
+  Simulation simulation(1, 3, true);
+  const TaskId id =
+      simulation.submit(std::string(long_task) + "fault_tolerance: {restarts: 1, resubmits: 0}");
+  simulation.await(id, Status::Running);
+  simulation.cut(0, true);
+  cordon(simulation, {.closed = true, .draining = true, .deadline = simulation.world.clock.now()});
+  CHECK(simulation.await(id, Status::Failed).attempts.size() == 1);
+}
+
+TEST_CASE("whenever a backup is taken, a restore from it starts no attempt that was made since") {
+  const auto seed = GENERATE(range<std::uint64_t>(1, 41));
+  CAPTURE(seed);
+  Simulation simulation(seed, 2, true);
+  const TaskId id = simulation.submit(
+      "replicas: 2\ngrace: 20ms\nenv: {FAIL: 0, MS: 60, DEAF: 1}\nfault_tolerance: {restarts: 2, resubmits: "
+      "0}");
+  simulation.run_for(5ms * seed);
+  const MemoryStore::Data backup = simulation.store.data();
+  const Time taken_at = simulation.world.clock.now();
+  simulation.settle();
+  const std::size_t runs = simulation.hosts[0].history().size();
+  simulation.kill();
+  Batch rollback;
+  for (const auto& [key, value] : simulation.store.data()) rollback.push_back({.key = key});
+  for (const auto& [key, value] : backup) rollback.push_back({.key = key, .value = value});
+  const auto write = [&](const Batch& batch) {
+    REQUIRE(simulation.ask([&](const Reply<>& done) { simulation.store.write(batch, done); }));
+  };
+  write(rollback);
+  write(plan_restoration(*simulation.store.snapshot(), taken_at, simulation.world.clock.now()).batch);
+  simulation.boot();
+  simulation.run_for(30s);
+  const TaskState state = simulation.task(id).state;
+  CHECK((state.substatus == Substatus::Held || state.status == Status::Failed));
+  CHECK(simulation.hosts[0].history().size() == runs);
 }
 
 TEST_CASE("verify names each kind of damage") {

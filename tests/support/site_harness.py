@@ -68,7 +68,8 @@ class Site(Daemon):
 
     def agent(self, name, *words, prefix=None):
         agent = self.daemon(name, prefix)
-        words = ("agent", "--join", self.listen, "--name", name, "--gpus", 8, "--cpus", 16, *words)
+        sizes = () if "--login-only" in words else ("--gpus", 8, "--cpus", 16)
+        words = ("agent", "--join", self.listen, "--name", name, *sizes, *words)
         agent.start(*words, "--token", self.token()).says("has joined").words = words
         if "--login-only" not in words:
             self.await_node(name, "Ready")

@@ -2,6 +2,7 @@
 
 #include "runtime/frameworks/environment.hpp"
 #include "runtime/lifecycle/agent_state.hpp"
+#include "runtime/lifecycle/node_view.hpp"
 #include "tests/support/builders.hpp"
 
 namespace troupe {
@@ -65,6 +66,21 @@ TEST_CASE("a started replica that is missing is lost, and never launched again")
   replica.status({});
   CHECK(std::holds_alternative<std::monostate>(replica.next({})));
   CHECK(replica.observation().process.exit->kind == ExitKind::Lost);
+}
+
+TEST_CASE("an unwanted run is told to stop even if its shim has said nothing") {
+  ReplicaState replica(run_of(1), {"n1"});
+  replica.order({.replica = {.key = run_of(1)}});
+  CHECK(std::holds_alternative<StopRun>(replica.next({})));
+  CHECK(std::holds_alternative<std::monostate>(replica.next({})));
+}
+
+TEST_CASE("a node speaks only of its own replicas") {
+  NodeView view({1}, {1});
+  view.assign({1}, {1}, {}, {.replicas = {{.key = run_of(1, 0)}}});
+  view.receive({.header = {.stamp = agent_stamp},
+                .replicas = {{.key = run_of(1, 0)}, {.key = run_of(1, 1)}, {.key = run_of(2)}}});
+  CHECK(view.take_news() == std::map<TaskId, std::vector<Observation>>{{{1}, {{.key = run_of(1, 0)}}}});
 }
 
 TEST_CASE("a replica gets its rank for a plain script and for torchrun") {

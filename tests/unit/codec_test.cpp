@@ -174,6 +174,7 @@ TEST_CASE("every record survives the codec") {
                     .strays = {{.key = run_key(), .gpus = gpu_use(), .spared = flag()}},
                     .longest_lease = span(),
                     .had_cards = flag(),
+                    .renumbered = flag(),
                     .lost = flag(),
                     .unsurveyed = flag()};
     ClusterConfig config{{.name = word(),
@@ -207,7 +208,8 @@ TEST_CASE("every record survives the codec") {
                               .key = {word()},
                               .login_only = flag(),
                               .joined_at = moment(),
-                              .removed_at = maybe(moment())}));
+                              .removed_at = maybe(moment()),
+                              .rejoined = flag()}));
   });
 }
 

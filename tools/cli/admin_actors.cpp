@@ -19,6 +19,9 @@ int actors(const Arguments& arguments) {
   const auto kind = arguments.get<std::string>("--kind");
   std::erase_if(findings.actors,
                 [&](const ActorSummary& actor) { return kind && lower(*kind) != actor.kind(); });
+  if (kind && findings.actors.empty()) {
+    note(text("No live actor is of the kind {}; without --kind, all are listed.", in_quotes(*kind)));
+  }
   std::ranges::stable_sort(findings.actors, natural_less, &ActorSummary::name);
   Value list = Value::list();
   std::vector<Strings> rows;

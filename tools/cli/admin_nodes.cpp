@@ -13,7 +13,7 @@ namespace {
 
 // Changes each node, and then says how those that are left stand.
 int change_nodes(const Arguments& arguments,
-                 const std::function<void(AdminClient&, const std::string&)>& change) {
+                 const std::function<void(AdminClient&, const std::string&)>& change, bool removal = false) {
   Client client(arguments.endpoint());
   AdminClient admin(client);
   int status = 0;
@@ -27,7 +27,7 @@ int change_nodes(const Arguments& arguments,
   Value list = Value::list();
   for (const auto& name : changed) {
     const auto node = std::ranges::find(nodes, NodeName{name}, &NodeListing::name);
-    const bool listed = node != nodes.end();
+    const bool listed = !removal && node != nodes.end();
     list.items.push_back(listed ? to_value(*node) : Value::map({{"name", Value::of(name)}}));
     const std::string state =
         listed ? text("{}{}", node->status, node->message.empty() ? "" : ": " + node->message) : "removed";
@@ -57,9 +57,10 @@ int drain(const Arguments& arguments) {
 }
 
 int remove(const Arguments& arguments) {
-  return change_nodes(arguments, [&](AdminClient& admin, const std::string& node) {
-    admin.remove(node, arguments.has("--force"));
-  });
+  return change_nodes(
+      arguments,
+      [&](AdminClient& admin, const std::string& node) { admin.remove(node, arguments.has("--force")); },
+      true);
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ int restore(const Arguments& arguments) {
 }
 
 Verification check(const Arguments& arguments) {
-  if (!arguments.operands.empty()) return verify_folder(folder_of(arguments));
+  if (!arguments.operands.empty()) return verify_backup(folder_of(arguments));
   const Endpoint endpoint = arguments.endpoint();
   auto online = guarded([&] {
     Client client(endpoint);
@@ -57,7 +57,7 @@ Verification check(const Arguments& arguments) {
     return must(std::move(online));
   }
   const HomeLock lock = must(lock_home(endpoint.home, Tenancy::Lasting));
-  return verify_folder(endpoint.home.root);
+  return verify_home(endpoint.home.root);
 }
 
 int verify(const Arguments& arguments) {
@@ -69,7 +69,7 @@ int verify(const Arguments& arguments) {
   } else {
     for (const auto& problem : found.problems) print(printable(problem) + "\n");
     print(text("Checked {}: {}.\n", counted(found.tasks, "task"),
-               found.problems.empty() ? "records, events and indexes agree" : "the store is damaged"));
+               found.problems.empty() ? "records, events and indexes agree" : "it is damaged"));
   }
   return found.problems.empty() ? 0 : 1;
 }

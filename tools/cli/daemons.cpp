@@ -69,6 +69,11 @@ int agent(const Arguments& arguments) {
       throw Failure(Fault::Invalid, text("--scratch: {} is not a folder", in_quotes(*scratch)));
     }
   }
+  if (options.login_only &&
+      (options.sizes.given() || arguments.has("--pool") || arguments.has("--scratch"))) {
+    throw Failure(Fault::Invalid,
+                  "a login machine runs no tasks; leave out --login-only, or its pool and sizes");
+  }
   if (options.shared_account && geteuid() == 0) {
     throw Failure(Fault::Invalid,
                   "--shared-account would run everyone's tasks as root; start the agent as the shared user");
@@ -118,26 +123,23 @@ CliCommand controller_command() {
 }
 
 CliCommand agent_command() {
-  return {
-      .name = "agent",
-      .summary = "Run this machine as a node, in the foreground",
-      .options = {{"--join", "ADDR[,ADDR]", "The controller, and its standby"},
-                  {"--token", "TOKEN",
-                   "From `troupe admin join-token`, the first time; or set TROUPE_JOIN_TOKEN"},
-                  {"--name", "NAME", "The node's name (default: the machine's)"},
-                  {"--pool", "POOL", "Its pool"},
-                  {"--address", "IP",
-                   "Where other replicas reach it (default: the address that reaches the controller)"},
-                  {"--network-group", "G", "Where it is in the network"},
-                  {"--gpus", "G", "How many GPUs it offers; on a machine with none they are simulated"},
-                  {"--gpu-ids", "I,J", "The real cards to use (default: all)"},
-                  {"--cpus", "C", "CPUs, in place of those detected"},
-                  {"--memory", "M", "Memory, in place of what is detected"},
-                  {"--scratch", "DIR", "Where replicas' scratch folders go"},
-                  {"--shared-account", nullptr, "Without root: run everyone's tasks as this user"},
-                  {"--login-only", nullptr, "Run no tasks, and let this machine's users in by their uid"}},
-      .example = "troupe agent --join head:7421 --token \"$(ssh head sudo troupe admin join-token)\"",
-      .run = agent};
+  return {.name = "agent",
+          .summary = "Run this machine as a node, in the foreground",
+          .options = {{"--join", "ADDRS", "The controller, or HOST1,HOST2 with a standby"},
+                      {"--token", "TOKEN", "The first time; or set TROUPE_JOIN_TOKEN"},
+                      {"--name", "NAME", "The node's name (default: the machine's)"},
+                      {"--pool", "POOL", "Its pool"},
+                      {"--address", "IP", "Where other replicas reach it"},
+                      {"--network-group", "G", "Where it is in the network"},
+                      {"--gpus", "G", "How many GPUs it offers; simulated if it has none"},
+                      {"--gpu-ids", "I,J", "The real cards to use (default: all)"},
+                      {"--cpus", "C", "CPUs, in place of those detected"},
+                      {"--memory", "M", "Memory, in place of what is detected"},
+                      {"--scratch", "DIR", "Where replicas' scratch folders go"},
+                      {"--shared-account", nullptr, "Without root: run everyone's tasks as this user"},
+                      {"--login-only", nullptr, "Run no tasks; let users in by their uid"}},
+          .example = "troupe agent --join head:7421 --token \"$(ssh head sudo troupe admin join-token)\"",
+          .run = agent};
 }
 
 CliCommand apply_command() {

@@ -33,7 +33,9 @@ Strings row_of(const TaskView& task, Time now) {
       task.pool.value,
       text("{}", task.priority),
       to_text(std::chrono::floor<std::chrono::seconds>(now - task.created_at)),
-      task.started_at ? to_text(task.finished_at.value_or(now) - *task.started_at) : unknown,
+      task.started_at && task.status != Status::Queued
+          ? to_text(task.finished_at.value_or(now) - *task.started_at)
+          : unknown,
       task.reason == "ExitCode" ? text("ExitCode {}", or_unknown(task.exit_code)) : task.reason.value_or("")};
 }
 

@@ -20,6 +20,7 @@ std::string render(const StatusView& status) {
        {"Home", status.home},
        {"API", text("{} and {}", status.http, status.socket)},
        {"Agents", status.listen ? "join at " + *status.listen : ""},
+       {"Login machines", abridged(status.login_machines, 20)},
        {"You", status.mode == "cluster" ? status.user.value : ""},
        {"Nodes", text("{}{}, with {}", status.nodes,
                       status.ready_nodes == status.nodes ? "" : text(" ({} ready)", status.ready_nodes),
@@ -36,7 +37,8 @@ std::string remarks_on(const std::vector<NodeListing>& nodes) {
     for (const StrayView& stray : node.strays) {
       const std::string holding = stray.gpus.empty() ? "" : ", with GPUs " + comma_separated(stray.gpus);
       remarks[text("replica {} of task {} is a stray{}; {}", stray.replica, stray.task, holding,
-                   stray.spared ? "the store never knew it, so it is left to run"
+                   stray.spared ? "the store never knew it, so it is left alone, and frozen if it needs a "
+                                  "lease, until `troupe admin drain --deadline` ends it"
                                 : "it is killed as soon as its agent hears")]
           .push_back(node.name.value);
     }

@@ -87,7 +87,7 @@ std::optional<Certificate> authority_for(const Endpoint& endpoint) {
     throw Failure(Fault::Unreachable,
                   text("cannot reach the controller at {}: {}", endpoint.server, socket.error().message));
   }
-  for (const Certificate& certificate : presented_by(socket->get(), 10s)) {
+  for (const Certificate& certificate : presented_by(socket->get(), 5s)) {
     if (authority_fingerprint(certificate) == vouched) return certificate;
   }
   return std::nullopt;

@@ -1,5 +1,6 @@
 #include "tools/client/transport.hpp"
 
+#include <kj/debug.h>
 #include <sys/socket.h>
 
 #include "runtime/base/format.hpp"
@@ -57,10 +58,18 @@ kj::Own<kj::AsyncIoStream> Transport::connect() {
     throw Failure(Fault::Unreachable,
                   text("cannot reach the controller at {}: {}", endpoint_.server, socket.error().message));
   }
+  // The timer's idea of the present is as old as the loop's last turn.
+  io_.waitScope.poll();
   auto stream = wrap_socket(io_, std::move(*socket));
   if (!secure) return stream;
-  return wait(tls_->wrapClient(kj::mv(stream), endpoint_.authority ? controller_name : address.host.c_str()),
-              false);
+  auto handshake =
+      tls_->wrapClient(kj::mv(stream), endpoint_.authority ? controller_name : address.host.c_str());
+  auto silence = io_.provider->getTimer()
+                     .afterDelay(10 * kj::SECONDS)
+                     .then([]() -> kj::Promise<kj::Own<kj::AsyncIoStream>> {
+                       return KJ_EXCEPTION(OVERLOADED, "silent");
+                     });
+  return wait(handshake.exclusiveJoin(kj::mv(silence)), false);
 }
 
 kj::HttpHeaders Transport::headers() const {
@@ -89,6 +98,18 @@ void Transport::refuse(kj::AsyncInputStream& body) {
 Error Transport::explain(const kj::Exception& error) const {
   if (deadline && std::chrono::steady_clock::now() >= *deadline) {
     return {Fault::TimedOut, "the timeout passed"};
+  }
+  const bool silent = error.getType() == kj::Exception::Type::OVERLOADED;
+  if (silent && endpoint_.server.empty()) {
+    return {
+        Fault::Unreachable,
+        text("the controller in {} is there, but does not answer; it may be stopped, or wait for its disk",
+             endpoint_.home.root.string())};
+  }
+  if (silent && tls_.get() != nullptr) {
+    return {Fault::Unreachable,
+            text("the controller at {} does not answer; on loopback it speaks http://, not https://",
+                 endpoint_.server)};
   }
   if (endpoint_.server.empty()) {
     return {Fault::Unreachable, text("the controller in {} stopped answering; {}",

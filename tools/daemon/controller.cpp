@@ -33,9 +33,15 @@ std::optional<HomeLock> take_lock(const ControllerOptions& options, const Reques
   }
 }
 
-Credential authority_of(const Home& home) {
+Credential authority_of(const Home& home, const Snapshot& snapshot) {
   const Path path = home.authority();
   if (!std::filesystem::exists(path)) {
+    if (!read_members(snapshot).empty()) {
+      throw Failure(
+          Fault::Conflict,
+          path.string() +
+              " is missing, and a new authority would lock every agent out; copy keys/ from a backup");
+    }
     must(make_folder(path.parent_path()));
     must(replace_file(path, to_pem(new_authority())));
   }
@@ -66,15 +72,23 @@ ClusterConfig cluster_config(const ClusterRequest& request) {
   return config;
 }
 
-Member check_agent(Core& core, const NodeName& name, const KeyDigest& key, const PoolName& pool) {
-  const auto snapshot = core.store().snapshot();
-  const auto member = read_member(*snapshot, name);
-  must(check_member(member, name, key));
-  // Later it is not refused, since its replicas would go unattended: it falls back to the default pool.
-  if (!pool.value.empty() && !core.system().config()->has_pool(pool) && !read_node(*snapshot, name)) {
+void join_agent(Core& core, Application application, const PoolName& pool, Reply<> done) {
+  if (!pool.value.empty() && !core.system().config()->has_pool(pool)) {
+    must(check_token(read_token(*core.store().snapshot(), application.token), wall_time()));
     throw Failure(Fault::Invalid,
                   text("--pool: there is no pool {}; add it with `troupe apply`, or name another",
                        in_quotes(pool.value)));
+  }
+  core.system().join(std::move(application), std::move(done));
+}
+
+Member check_agent(Core& core, const NodeName& name, const KeyDigest& key, const PoolName& pool) {
+  const auto member = read_member(*core.store().snapshot(), name);
+  must(check_member(member, name, key));
+  // A member is not refused for this, since its replicas would go unattended.
+  if (!pool.value.empty() && !core.system().config()->has_pool(pool)) {
+    log_refusal(text("{} asks for the pool {}, and there is none; it goes to the default", name,
+                     in_quotes(pool.value)));
   }
   return member.value_or(Member{});
 }
@@ -114,7 +128,7 @@ void serve(const ControllerOptions& options, const std::function<void(const std:
 
   Gateway gateway;
   Core core(home, *lock);
-  const Credential authority = authority_of(home);
+  const Credential authority = authority_of(home, *core.store().snapshot());
   const Credential own = server_credential(authority);
   const bool secure = options.tls || !http.loopback;
   Service& service = core.service();
@@ -134,7 +148,7 @@ void serve(const ControllerOptions& options, const std::function<void(const std:
   gateway.open(std::move(agents.socket), {.authority = authority,
                                           .server = own,
                                           .config = std::bind_front(&System::config, &core.system()),
-                                          .join = std::bind_front(&System::join, &core.system()),
+                                          .join = std::bind_front(join_agent, std::ref(core)),
                                           .check = std::bind_front(check_agent, std::ref(core)),
                                           .welcome = std::bind_front(&System::welcome, &core.system()),
                                           .store_logs = std::bind_front(&LogIntake::take, &intake),

@@ -48,6 +48,11 @@ void check_home(const Home& home, Daemon kind) {
     std::error_code unreadable;
     return std::filesystem::exists(path, unreadable);
   };
+  if (has(home.root / "backup.json")) {
+    throw Failure(
+        Fault::Conflict,
+        home.root.string() + " is a backup; bring it up in another home with `troupe admin restore`");
+  }
   Daemon owner = kind;
   if (has(home.runs({}))) owner = Daemon::Local;
   if (has(home.membership())) owner = Daemon::Agent;

@@ -19,6 +19,9 @@ void get_status(Service& service, const Call& call, const Reply<Answer>& done) {
     if (node.status == NodeStatus::Ready) ++status.ready_nodes;
     status.gpus += static_cast<std::uint32_t>(node.capacity.gpus.size());
   }
+  for (const Member& member : read_members(*snapshot)) {
+    if (member.login_only && !member.removed_at) status.login_machines.push_back(member.name.value);
+  }
   for (const std::string_view name : names(Status{})) {
     if (is_final(from_name<Status>(name).value_or(Status{}))) continue;
     status.tasks.emplace_back(name, tasks_in(*snapshot, Index::Live, {std::string(name)}).size());
@@ -45,8 +48,10 @@ void list_nodes(Service& service, const Call& /*call*/, const Reply<Answer>& don
 void apply_config(Service& service, const Call& call, const Reply<Answer>& done) {
   const bool dry_run = from_value<ApplyQuery>(call.query).dry_run;
   ClusterConfig config = service.plan_config(must(read_cluster(call.body)).request);
-  const Answer answer{.json = to_value(Applied{.applied = !dry_run,
-                                               .changes = differences(*service.system->config(), config)})};
+  const Answer answer{.json =
+                          to_value(Applied{.applied = !dry_run,
+                                           .changes = differences(*service.system->config(), config,
+                                                                  read_nodes(*service.store->snapshot()))})};
   if (dry_run) {
     must(check_config(*service.store->snapshot(), config, true));
     done(answer);
