@@ -1,10 +1,11 @@
 import json
 import shutil
 import signal
+import tarfile
 
 import pytest
 
-from harness import alive, gate, until
+from harness import ROOT, alive, gate, until
 
 
 @pytest.fixture(params=["local", "cluster"])
@@ -145,6 +146,22 @@ def test_a_store_without_its_write_ahead_log_is_refused(site):
         file.unlink()
     assert "write-ahead log is missing" in site.start().refusal()
     assert not site.admin("verify", status=1)["ok"]
+
+
+def test_a_controllers_store_of_format_1_opens_whole(site):
+    with tarfile.open(ROOT / "tests/fixtures/controller-store-format-1.tar.gz") as archive:
+        archive.extractall(site.folder / "fixture")
+    site.open_up().end()
+    shutil.rmtree(site.home / "store")
+    (site.folder / "fixture/store").rename(site.home / "store")
+    status = site.restart().json("status")
+    assert (status["cluster"], status["login_machines"]) == ("lab", ["door"])
+    assert [(node["name"], node["gpus"]) for node in site.json("nodes")] == [("n1", 8)]
+    assert [attempt["kind"] for attempt in site.show(1)["attempts"]] == ["initial", "restart", "resubmit"]
+    assert site.show(2)["substatus"] == "Held"
+    assert [(token["user"], bool(token["revoked_at"])) for token in site.admin("tokens")] == [
+        (None, True), ("ana", True)]
+    assert site.admin("verify")["ok"]
 
 
 def contents(folder):

@@ -83,7 +83,7 @@ void cordon(Simulation& simulation, const Cordon& wanted) {
 TEST_CASE("through any outages, no two attempts of a task run at once, and every task succeeds") {
   const auto seed = GENERATE(range<std::uint64_t>(1, 61));
   CAPTURE(seed);
-  Simulation simulation(seed, 4, true);
+  Simulation simulation(seed, 5, true);
   simulation.config.lease = 4s;
   REQUIRE(simulation.ask(
       [&](const Reply<>& done) { simulation.system().configure(simulation.config, true, done); }));
