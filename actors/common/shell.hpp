@@ -119,9 +119,10 @@ void start_actor(Directory& directory, const Address<Accepts<Messages...>>& addr
       address.name, parent,
       [=, &directory](caf::actor_system& system, Incarnation incarnation,
                       const std::shared_ptr<Meter>& meter) {
-        const Self<Interface> self(directory.shared_from_this(), address, incarnation);
-        return caf::actor_cast<caf::strong_actor_ptr>(
-            system.spawn([=](Actor* actor) -> typename Handle::behavior_type {
+        // As an argument, since CAF 0.17 dereferences a null pointer when it is given none.
+        const Self<Interface> own(directory.shared_from_this(), address, incarnation);
+        return caf::actor_cast<caf::strong_actor_ptr>(system.spawn(
+            [=](Actor* actor, const Self<Interface>& self) -> typename Handle::behavior_type {
               actor->set_exception_handler([name = self.name()](std::exception_ptr& thrown) {
                 return detail::report_crash(name, thrown);
               });
@@ -137,7 +138,8 @@ void start_actor(Directory& directory, const Address<Accepts<Messages...>>& addr
                         detail::count(*meter, *clock, mail.content);
                         shell->on(std::move(mail.content));
                       }...};
-            }));
+            },
+            own));
       });
 }
 

@@ -23,7 +23,7 @@ def test_actors_are_listed_inspected_and_traced_wherever_they_live(either):
     actors = {actor["name"]: actor for actor in either.json("admin", "actors")}
     assert {"task/1", "supervisor/1", "pool/default", "node/n1", "journal", "agent/n2"} < set(actors)
     assert (actors["replica/1/0"]["kind"], actors["replica/1/0"]["node"]) == ("replica", "n1")
-    assert actors["task/1"]["handled"] > 3 and actors["feed"]["mailbox"] == 0
+    assert actors["task/1"]["handled"] > 3 and actors["cluster"]["mailbox"] == 0
     states = {name: either.json("admin", "inspect", name)["state"] for name in actors}
     assert states["replica/1/0"]["pid"] == str(task["replicas"][0]["pid"])
     assert (states["task/1"]["status"], states["node/n1"]["tasks"], states["pool/default"]["holding"]) == (
@@ -112,7 +112,8 @@ def test_a_restored_cluster_repeats_nothing_and_kills_nothing(site):
     node = site.await_node("n1", "Ready")
     until(lambda: site.free_gpus() == [2])
     assert [(stray["task"], stray["spared"]) for stray in node["strays"]] == [(unknown["id"], True)]
-    assert site.show(staying["id"])["replicas"] == staying["replicas"] and site.out("logs", 1) == "history\n"
+    site.await_task(staying["id"], replicas=staying["replicas"])
+    assert site.out("logs", 1) == "history\n"
     assert site.finish(site.submit("true"))["id"] > 1_000_000
     assert alive(unknown["replicas"][0]["pid"]) and len(site.lines("ran")) == 2
 

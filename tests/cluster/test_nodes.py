@@ -56,6 +56,7 @@ def test_a_silent_nodes_task_says_so_and_ends_at_a_forced_stop(site):
     agent.end()
     assert site.await_task(1, substatus="NodeUnreachable")["status"] == "Running"
     assert site.json("why", 1)["node"] == "n1" and "stop --force 1" in site.out("why", 1)
+    site.await_node("n1", "Unreachable")
     waiting = site.reach(site.submit("true"), "Queued")["id"]
     assert "n1 is Unreachable" in site.json("why", waiting)["message"]
     assert site.json("stop", 1)[0]["status"] == "Stopping"

@@ -20,13 +20,13 @@ def test_a_log_has_no_gap_or_repeat_though_both_daemons_are_killed_while_it_flow
 
 def test_a_flood_is_cut_at_the_limit_and_holds_up_no_other_task(site):
     site.open_up("log_limit: 100Mi").agent("n1")
-    flood = site.submit("echo first; yes & " + gate("go") + "; kill $!; wait; echo last")
+    flood = site.submit("echo first; yes $(seq 100) & " + gate("go") + "; kill $!; wait; echo last")
     assert site.out("run", "--", "echo", "quiet") == "quiet\n"
     until(lambda: "the log is cut here, at its log_limit of 100Mi" in site.out("logs", flood, "--tail", 1))
     site.open("go")
     site.finish(flood)
     log = site.call("logs", flood).stdout
-    assert log.startswith(b"first\ny\n") and log.endswith(b"last\n") and b" bytes were cut]\n" in log
+    assert log.startswith(b"first\n1 2 3 ") and log.endswith(b"last\n") and b" bytes were cut]\n" in log
     assert len(log) < 101 << 20 and "NodeUnreachable" not in site.out("events", flood)
 
 

@@ -27,9 +27,9 @@ def test_training_across_three_hosts_survives_a_killed_controller_a_killed_agent
     site.await_task(task, substatus="NodeUnreachable")
     site.end()
     agents[1].end()
-    network.heal(3)
     checkpoint = site.folder / "spirals.pt"
     saved = checkpoint.stat().st_mtime_ns
+    network.heal(3)
     until(lambda: checkpoint.stat().st_mtime_ns != saved)
     site.restart()
     agents[1].start()
