@@ -23,7 +23,7 @@ layer(posix posix USES ports PUBLIC posix)
 layer(logging logging USES base PRIVATE spdlog)
 layer(tls tls USES posix PRIVATE crypto)
 layer(rpc rpc USES tls codec logging schemas PUBLIC rpc)
-layer(remote remote USES tls access HIDES rpc formats)
+layer(remote remote USES tls access link HIDES rpc formats)
 layer(shim shim USES posix codec)
 layer(host host USES shim)
 

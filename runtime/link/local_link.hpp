@@ -1,7 +1,6 @@
 #pragma once
 
-#include <mutex>
-
+#include "runtime/link/receiver.hpp"
 #include "runtime/ports/link.hpp"
 
 namespace troupe {
@@ -21,8 +20,7 @@ class LocalLink {
 
    private:
     End* other_;
-    std::mutex mutex_;
-    std::function<void(std::string)> receive_;
+    Receiver receiver_;
   };
 
   End node_{&agent_};

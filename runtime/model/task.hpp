@@ -70,6 +70,9 @@ struct Attempt {
 
 // How much of the budget for this kind of attempt is used.
 std::uint32_t spent(const std::vector<Attempt>& attempts, AttemptKind kind);
+inline bool resubmit_left(const std::vector<Attempt>& attempts, const Recovery& budget) {
+  return spent(attempts, AttemptKind::Resubmit) < budget.resubmits;
+}
 
 struct Replica {
   ReplicaIndex index;
@@ -126,9 +129,7 @@ struct Task {
   std::map<NodeName, Contact> contacts;  // Not stored: the nodes say it again.
 
   // Whether it may yet be placed anew. Its replicas then run under a lease.
-  [[nodiscard]] bool may_resubmit() const {
-    return spent(attempts, AttemptKind::Resubmit) < plan->recovery.resubmits;
-  }
+  [[nodiscard]] bool may_resubmit() const { return resubmit_left(attempts, plan->recovery); }
   // The attempt that holds room on nodes, if there is one.
   [[nodiscard]] const Attempt* live_attempt() const {
     return attempts.empty() || attempts.back().finished_at ? nullptr : &attempts.back();

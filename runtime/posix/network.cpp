@@ -83,6 +83,8 @@ int await_connection(const Fd& socket, Duration patience) {
 
 }  // namespace
 
+bool HostPort::means_loopback() const { return host.empty() || host == "localhost" || is_loopback(host); }
+
 std::string HostPort::describe() const {
   return host.find(':') == std::string::npos ? text("{}:{}", host, port) : text("[{}]:{}", host, port);
 }

@@ -14,6 +14,8 @@ struct HostPort {
   std::uint16_t port = 0;
 
   [[nodiscard]] std::string describe() const;
+  // As an address to connect to, where no host means this machine.
+  [[nodiscard]] bool means_loopback() const;
 };
 
 // HOST, HOST:PORT, [IPV6]:PORT, :PORT or PORT. `option` is named in the refusal.

@@ -117,6 +117,14 @@ bool has_variable(pid_t pid, const std::string& variable) {
   return all.find('\0' + variable + '\0') != std::string::npos;
 }
 
+sigset_t block_signals(std::initializer_list<int> signals) {
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  for (const int signal : signals) sigaddset(&blocked, signal);
+  pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
+  return blocked;
+}
+
 std::string boot_id() { return std::string(trim(read_file("/proc/sys/kernel/random/boot_id").value_or(""))); }
 
 std::vector<char*> c_strings(Strings& words) {

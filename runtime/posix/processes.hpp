@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,6 +33,9 @@ void signal_tree(pid_t root, std::initializer_list<int> signals);
 void freeze_tree(pid_t root);
 // Whether it started with this `NAME=VALUE`.
 bool has_variable(pid_t pid, const std::string& variable);
+
+// For this thread and those that it starts. The set is for sigwait or signalfd.
+sigset_t block_signals(std::initializer_list<int> signals);
 
 std::string boot_id();
 

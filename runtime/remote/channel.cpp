@@ -33,18 +33,6 @@ class StreamPipe final : public schema::Pipe::Server {
 
 }  // namespace
 
-void Receiver::set(std::function<void(std::string)> receive) {
-  const std::scoped_lock lock(mutex_);
-  receive_ = std::move(receive);
-}
-
-void Receiver::hand(std::string frame) {
-  std::unique_lock lock(mutex_);
-  const auto receive = receive_;
-  lock.unlock();
-  if (receive) receive(std::move(frame));
-}
-
 schema::Pipe::Client pipe_into(SharedStream stream) { return kj::heap<StreamPipe>(std::move(stream)); }
 
 kj::Promise<void> pump(const SharedStream& from, schema::Pipe::Client to) {

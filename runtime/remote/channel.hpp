@@ -27,17 +27,6 @@ class FrameSender {
   QuietTasks calls_;
 };
 
-// The receiver of one end of a Link, which any thread may replace or call.
-class Receiver {
- public:
-  void set(std::function<void(std::string)> receive);
-  void hand(std::string frame);
-
- private:
-  std::mutex mutex_;
-  std::function<void(std::string)> receive_;
-};
-
 // One end of a tunnel.
 using SharedStream = std::shared_ptr<kj::Own<kj::AsyncIoStream>>;
 schema::Pipe::Client pipe_into(SharedStream stream);

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "runtime/link/receiver.hpp"
 #include "runtime/remote/channel.hpp"
 #include "runtime/remote/uplink.hpp"
 

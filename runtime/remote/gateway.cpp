@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 
 #include "runtime/base/format.hpp"
+#include "runtime/link/receiver.hpp"
 #include "runtime/logging/log.hpp"
 #include "runtime/posix/network.hpp"
 #include "runtime/remote/visit.hpp"

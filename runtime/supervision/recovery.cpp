@@ -33,7 +33,7 @@ std::optional<AttemptKind> paid_retry(Reason reason, const Recovery& budget,
   const auto* policy = std::ranges::find(policies, reason, &Policy::reason);
   if (policy == policies.end()) return std::nullopt;
   if (policy->restart && spent(attempts, AttemptKind::Restart) < budget.restarts) return AttemptKind::Restart;
-  if (policy->resubmit && spent(attempts, AttemptKind::Resubmit) < budget.resubmits) {
+  if (policy->resubmit && resubmit_left(attempts, budget)) {
     return AttemptKind::Resubmit;
   }
   return std::nullopt;
@@ -56,7 +56,7 @@ Verdict recover(Verdict verdict, const Recovery& budget, const std::vector<Attem
             .held = true};
   }
   // A replica that was given up without a lease may still be running.
-  const bool leased = spent(attempts, AttemptKind::Resubmit) < budget.resubmits;
+  const bool leased = resubmit_left(attempts, budget);
   if (!leased && attempts.back().released_at && std::ranges::any_of(replicas, &Replica::written_off)) {
     return verdict;
   }

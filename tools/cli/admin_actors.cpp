@@ -4,6 +4,7 @@
 #include "runtime/base/format.hpp"
 #include "runtime/base/unicode.hpp"
 #include "runtime/formats/json.hpp"
+#include "runtime/posix/processes.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/layout.hpp"
 #include "tools/cli/output.hpp"
@@ -78,15 +79,12 @@ std::string render(const TraceLine& line, bool json, bool first) {
 }
 
 int trace(const Arguments& arguments) {
-  // Taken between two fetches, so that the output ends whole.
-  sigset_t interrupts;
-  sigemptyset(&interrupts);
-  for (const int signal : {SIGINT, SIGTERM}) sigaddset(&interrupts, signal);
   Question question{.kind = Question::Kind::Trace, .actor = arguments.operands.front()};
   Client client(arguments.endpoint());
   AdminClient admin(client);
   question.after = admin.probe(question).next;
-  pthread_sigmask(SIG_BLOCK, &interrupts, nullptr);
+  // Taken between two fetches, so that the output ends whole.
+  const sigset_t interrupts = block_signals({SIGINT, SIGTERM});
   note(text("Tracing {} until it ends; Ctrl-C stops.", question.actor));
   if (arguments.json()) print("[");
   Result<Findings> found;

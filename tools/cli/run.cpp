@@ -50,14 +50,6 @@ TaskId submit_somewhere(Client& client, const Endpoint& endpoint, const Value& r
   }
 }
 
-sigset_t block_interrupts() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int signal : {SIGINT, SIGTERM}) sigaddset(&signals, signal);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  return signals;
-}
-
 // The first interrupt stops the task; the second stops waiting for that.
 void stop_on_interrupt(const sigset_t& signals, const Endpoint& endpoint, TaskId task) {
   std::thread([signals, endpoint, task] {
@@ -93,7 +85,7 @@ int run(const Arguments& arguments) {
   const std::string key = idempotency_key(arguments).value_or("run-" + SystemRandom().token());
   const Endpoint endpoint = arguments.endpoint();
 
-  const sigset_t interrupts = block_interrupts();
+  const sigset_t interrupts = block_signals({SIGINT, SIGTERM});
   Client client(endpoint);
   const TaskId task = submit_somewhere(client, endpoint, request, key);
   stop_on_interrupt(interrupts, endpoint, task);

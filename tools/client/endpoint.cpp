@@ -68,7 +68,7 @@ ServerAddress address_of(const std::string& server) {
   }
   const HostPort address = must(
       parse_address(split(server.substr(scheme.empty() ? 0 : mark + 3), '/').front(), 7420, "the server"));
-  const bool loopback = address.host.empty() || address.host == "localhost" || is_loopback(address.host);
+  const bool loopback = address.means_loopback();
   if (scheme == "http" && !loopback) {
     throw Failure(
         Fault::Invalid,
@@ -78,16 +78,21 @@ ServerAddress address_of(const std::string& server) {
   return {.address = address, .tls = scheme == "https" || !loopback};
 }
 
-std::optional<Certificate> authority_for(const Endpoint& endpoint) {
-  const std::string vouched = read_user_token(endpoint.token).authority;
-  const ServerAddress server = address_of(endpoint.server);
-  if (endpoint.authority || vouched.empty() || !server.tls) return endpoint.authority;
-  const auto socket = connect_tcp(server.address, 10s);
+Fd connect_to(const std::string& server) {
+  auto socket = connect_tcp(address_of(server).address, 10s);
   if (!socket) {
     throw Failure(Fault::Unreachable,
-                  text("cannot reach the controller at {}: {}", endpoint.server, socket.error().message));
+                  text("cannot reach the controller at {}: {}", server, socket.error().message));
   }
-  for (const Certificate& certificate : presented_by(socket->get(), 5s)) {
+  return std::move(*socket);
+}
+
+std::optional<Certificate> authority_for(const Endpoint& endpoint) {
+  const std::string vouched = read_user_token(endpoint.token).authority;
+  const bool tls = address_of(endpoint.server).tls;
+  if (endpoint.authority || vouched.empty() || !tls) return endpoint.authority;
+  const Fd socket = connect_to(endpoint.server);
+  for (const Certificate& certificate : presented_by(socket.get(), 5s)) {
     if (authority_fingerprint(certificate) == vouched) return certificate;
   }
   return std::nullopt;

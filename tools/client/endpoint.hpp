@@ -30,6 +30,7 @@ struct ServerAddress {
 };
 
 ServerAddress address_of(const std::string& server);
+Fd connect_to(const std::string& server);
 
 // The pinned authority, else the one that the server shows if the token vouches for it. None leaves the
 // server to the system's trust.

@@ -1,6 +1,5 @@
 #include "tools/client/transport.hpp"
 
-#include <kj/debug.h>
 #include <sys/socket.h>
 
 #include "runtime/base/format.hpp"
@@ -53,23 +52,14 @@ kj::Own<kj::AsyncIoStream> Transport::connect() {
     endpoint_.authority = authority_for(endpoint_);
     tls_ = tls_context({}, endpoint_.authority);
   }
-  auto socket = connect_tcp(address, 10s);
-  if (!socket) {
-    throw Failure(Fault::Unreachable,
-                  text("cannot reach the controller at {}: {}", endpoint_.server, socket.error().message));
-  }
+  Fd socket = connect_to(endpoint_.server);
   // The timer's idea of the present is as old as the loop's last turn.
   io_.waitScope.poll();
-  auto stream = wrap_socket(io_, std::move(*socket));
+  auto stream = wrap_socket(io_, std::move(socket));
   if (!secure) return stream;
   auto handshake =
       tls_->wrapClient(kj::mv(stream), endpoint_.authority ? controller_name : address.host.c_str());
-  auto silence = io_.provider->getTimer()
-                     .afterDelay(10 * kj::SECONDS)
-                     .then([]() -> kj::Promise<kj::Own<kj::AsyncIoStream>> {
-                       return KJ_EXCEPTION(OVERLOADED, "silent");
-                     });
-  return wait(handshake.exclusiveJoin(kj::mv(silence)), false);
+  return wait(io_.provider->getTimer().timeoutAfter(10 * kj::SECONDS, kj::mv(handshake)), false);
 }
 
 kj::HttpHeaders Transport::headers() const {

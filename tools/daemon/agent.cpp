@@ -105,9 +105,7 @@ class Workshop : public Pinned {
 // The one from which it reaches the controller. Debian resolves a machine's own name to loopback, which
 // would be of no use to replicas on other nodes.
 std::string address_for(const HostPort& controller, const std::string& own) {
-  const bool meant =
-      controller.host.empty() || controller.host == "localhost" || is_loopback(controller.host);
-  return is_loopback(own) && !meant ? outward_address() : own;
+  return is_loopback(own) && !controller.means_loopback() ? outward_address() : own;
 }
 
 void serve(const AgentOptions& options, const std::function<void(const std::string&)>& say) {

@@ -12,15 +12,13 @@
 
 #include "runtime/base/format.hpp"
 #include "runtime/logging/log.hpp"
+#include "runtime/posix/processes.hpp"
 #include "runtime/posix/sockets.hpp"
 
 namespace troupe {
 
 Requests::Requests() : down_(eventfd(0, EFD_CLOEXEC)) {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int signal : {SIGTERM, SIGINT}) sigaddset(&signals, signal);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  const sigset_t signals = block_signals({SIGTERM, SIGINT});
   signals_ = Fd(signalfd(-1, &signals, SFD_CLOEXEC));
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::ignore = std::signal(signal, SIG_IGN);
 }
