@@ -19,6 +19,7 @@ enum Fault {
   unreachable @9;
   timedOut @10;
   internal @11;
+  busy @12;  # The caller is past a limit of their own, for now.
 }
 
 struct Refusal {

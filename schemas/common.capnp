@@ -6,6 +6,7 @@
 # may be absent is 0 when it is, unless its comment says otherwise.
 
 using Cxx = import "/capnp/c++.capnp";
+using Surroundings = import "surroundings.capnp";
 $Cxx.namespace("troupe::schema");
 
 struct Pair {
@@ -45,6 +46,7 @@ struct Role {
   argv @5 :List(Text);
   fromSpec @6 :Bool;  # Its size and models are those of whichever candidate spec is placed.
   node @7 :Text;      # A probe's roles each run on one given node, ready or not.
+  storage @8 :Int64;  # Its quota of ephemeral storage.
 }
 
 struct Spec {
@@ -85,6 +87,8 @@ struct Plan {
   fatalPatterns @20 :List(Text);  # and log lines.
   debug @21 :Bool;              # It holds another task's resources, with a command that only sleeps.
   preferredNodes @22 :List(Text);
+  surroundings @23 :Surroundings.Surroundings;
+  debugHold @24 :Int64;  # How long a Ray cluster outlasts its job.
 }
 
 struct RunKey {
@@ -123,7 +127,10 @@ struct Exit {
   stopped @3 :Bool;  # It had been told to stop.
   message @4 :Data;  # The system's reason, or the last bytes of the log.
   afterThaw @5 :Bool;  # It ended within a minute of a thaw.
-  outOfMemory @6 :Bool;  # It got SIGKILL, and the kernel had killed for memory on its node since it began.
+  outOfMemory @6 :Bool;  # The kernel killed one of its processes for memory. With no peak, that is inferred.
+  memoryLimit @7 :Int64;
+  memoryPeak @8 :Int64;
+  obstacle @9 :Text;  # What kept it from its work, such as ImageNotFound. An unknown one counts as none.
 }
 
 struct RunStatus {
@@ -131,6 +138,7 @@ struct RunStatus {
   exit @1 :Exit;        # Null until the run is over.
   frozen @2 :Bool;      # Its lease has lapsed.
   frozenFor @3 :Int64;  # In all, until its last thaw.
+  healthy @4 :Bool;     # Its health check passes.
 }
 
 enum StepSource {
@@ -169,6 +177,7 @@ struct Sample {
   waitsIn @7 :Text;  # The kernel function that its main process sleeps in.
   lastLine @8 :Data;
   timedOut @9 :Bool;  # Since its last step, it has reported a timeout of a collective.
+  storage @10 :Surroundings.StorageUse;
 }
 
 struct Gpu {
@@ -191,6 +200,7 @@ struct Profile {
   networkGroup @2 :Text;
   capacity @3 :Capacity;
   version @4 :Text;
+  condition @5 :Surroundings.Condition;
 }
 
 enum OnLapse {

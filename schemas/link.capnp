@@ -60,6 +60,10 @@ interface Session {
 
   tunnel @4 (user :Text, replies :Pipe) -> (refusal :Admin.Refusal, requests :Pipe);
   # For a login machine: one HTTP connection to the API, from a user whose uid it has seen.
+
+  fetch @5 (run :Common.RunKey, upload :Bool, offset :UInt64) -> (refusal :Admin.Refusal, bytes :Data);
+  # For a live run on this member: its Supplies of surroundings.capnp; or up to 1 MiB of its task's upload,
+  # and nothing at the end of that.
 }
 
 interface Pipe {

@@ -7,6 +7,7 @@
 
 using Cxx = import "/capnp/c++.capnp";
 using Common = import "common.capnp";
+using Surroundings = import "surroundings.capnp";
 $Cxx.namespace("troupe::schema");
 
 struct Stamp {
@@ -32,6 +33,7 @@ enum Goal {
 struct Peer {
   address @0 :Text;
   gpus @1 :UInt32;
+  ports @2 :List(UInt16);  # Its own, once it is prepared: the workload type's, and then the named ones.
 }
 
 struct Gang {
@@ -57,6 +59,8 @@ struct Assignment {
   monitoring @5 :Common.Monitoring;  # If null, they are not sampled.
   owner @6 :Text;
   grace @7 :Int64;  # Of this stop, if it is to be shorter than the task's.
+  image @8 :Text;   # The digest, once the first replica's node has resolved the tag.
+  storage @9 :Surroundings.StorageRules;
 }
 
 struct Desired {
@@ -70,6 +74,11 @@ struct Desired {
   logLimit @4 :Int64;
 }
 
+struct Milestone {
+  reason @0 :Text;
+  message @1 :Text;
+}
+
 struct Observation {
   key @0 :Common.RunKey;
   prepared @1 :Bool;
@@ -78,12 +87,18 @@ struct Observation {
   process @4 :Common.RunStatus;
   holds @5 :Common.GpuUse;  # The GPUs that its processes have or may get.
   sample @6 :Common.Sample;  # Null until the first, and always from an agent that takes none.
+  ports @7 :List(UInt16);
+  image @8 :Text;
+  milestones @9 :List(Milestone);  # Of its preparation. The list only grows.
+  knowsSurroundings @10 :Bool;     # Without it, a task that has any is not released.
 }
 
 struct Report {
   header @0 :Header;
   profile @1 :Common.Profile;
   replicas @2 :List(Observation);
+  cards @3 :List(Surroundings.CardUse);
+  sentAt @4 :Int64;  # On the agent's CLOCK_BOOTTIME.
 }
 
 struct Renewal {

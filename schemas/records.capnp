@@ -3,6 +3,7 @@
 
 using Cxx = import "/capnp/c++.capnp";
 using Common = import "common.capnp";
+using Catalog = import "catalog.capnp";
 $Cxx.namespace("troupe::schema");
 
 enum Status {
@@ -58,6 +59,11 @@ enum Reason {
   preempting @24;
   hang @25;
   outOfMemory @26;
+  imagePull @27;
+  mount @28;
+  containerRuntime @29;
+  healthCheck @30;
+  gpuFault @31;
 }
 
 enum Priority {
@@ -138,6 +144,9 @@ struct TaskState {
   actualPool @21 :Text;      # Of the latest attempt, as is the spec; empty for its own.
   spec @22 :Text;
   parent @23 :UInt64;  # The task that it is a resubmission of.
+  image @24 :Text;     # The digest that its tag stood for when it was first placed.
+  cloned @25 :Bool;    # Then it is a clone of `parent`.
+  shared @26 :List(Text);  # The users who may see it.
 }
 
 struct Attempt {
@@ -166,6 +175,7 @@ struct Attempt {
   diagnosed @20 :Bool;      # Its nodes are being probed, or were.
   earned @21 :UInt32;       # Retries of each kind, by its length.
   retryAt @22 :Int64;       # The next attempt does not start before.
+  decidedAt @23 :Int64;     # The replica that decides for the gang has ended.
 }
 
 struct Replica {
@@ -181,6 +191,11 @@ struct Replica {
   unreachable @9 :Bool;   # Its node is silent, or was when the replica was given up.
   unconfirmed @10 :Bool;  # It came from a backup, and its node has not shown it since.
   sample @11 :Common.Sample;  # Its last, once it has ended.
+  ports @12 :List(UInt16);
+  milestones @13 :UInt32;  # How many are on record as events.
+  restarts @14 :UInt32;    # Of a service's replica: its runs before this one,
+  quickEnds @15 :UInt32;   # how many of them in a row were short,
+  notBefore @16 :Int64;    # and until when it waits for that.
 }
 
 struct Event {
@@ -280,6 +295,21 @@ struct Pool {
 struct Project {
   name @0 :Text;
   members @1 :List(Text);
+  admins @2 :List(Text);
+}
+
+struct LabelRule {
+  key @0 :Text;  # `*` stands for all others.
+  values @1 :List(Text);
+  pattern @2 :Text;
+  required @3 :Bool;
+}
+
+struct TeamRules {
+  # What commands have added to the cluster file's.
+
+  projects @0 :List(Project);
+  labelRules @1 :List(LabelRule);
 }
 
 struct NodePolicy {
@@ -353,6 +383,12 @@ struct ClusterConfig {
   healthCheck @14 :HealthSettings;
   failureRules @15 :List(FailureRule);
   healthyAfter @16 :Int64 = 3600000000;
+  volumes @17 :List(Catalog.Volume);
+  region @18 :Text;
+  labelRules @19 :List(LabelRule);
+  auditRetention @20 :Int64 = 7776000000000;
+  requestRate @21 :UInt32 = 500;  # Of each user, as is the next.
+  queueLimit @22 :UInt32 = 200000;
 }
 
 enum TokenKind {

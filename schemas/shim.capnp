@@ -4,6 +4,7 @@
 
 using Cxx = import "/capnp/c++.capnp";
 using Common = import "common.capnp";
+using Surroundings = import "surroundings.capnp";
 $Cxx.namespace("troupe::schema");
 
 struct Account {
@@ -12,6 +13,18 @@ struct Account {
   gid @2 :UInt32;
   groups @3 :List(UInt32);
   home @4 :Text;
+}
+
+struct Cgroup {
+  folder @0 :Text;
+  settings @1 :List(Text);  # FILE=VALUE, in order. A file that ends in ? may be absent.
+}
+
+struct Container {
+  runc @0 :Text;
+  bundle @1 :Text;  # It has config.json.
+  image @2 :Text;   # Its files.
+  layer @3 :Text;   # Where its changes go.
 }
 
 struct Launch {
@@ -27,6 +40,14 @@ struct Launch {
   account @7 :Account;  # Whom the program runs as; null keeps the shim's user.
   logLimit @8 :Int64;   # Bytes; 0 is no limit.
   leased @9 :Bool;      # The program waits for its first lease, and is frozen whenever that lapses.
+  groups @10 :List(Cgroup);
+  deviceGroup @11 :Text;  # The one of version 2 in which the devices are denied.
+  deniedDevices @12 :List(UInt64);
+  memoryLimit @13 :Int64;
+  container @14 :Container;
+  mounts @15 :List(Surroundings.Mount);
+  masked @16 :List(Text);  # Secrets, which its output must not show.
+  healthCheck @17 :Surroundings.HealthCheck;
 }
 
 struct StartMarker {

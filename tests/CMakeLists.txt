@@ -13,4 +13,8 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/scenarios/pool ${CMAKE_CURRENT_BINA
 file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/*.cpp)
 add_library(fuzz-targets OBJECT ${fuzz_targets})
 target_compile_options(fuzz-targets PRIVATE -O0)
-target_link_libraries(fuzz-targets PRIVATE views codec monitoring)
+target_link_libraries(fuzz-targets PRIVATE views codec monitoring uploads)
+
+# The tests of GPUs put its folder on an agent's library path.
+add_library(nvidia-ml SHARED nvml/stand_in.cpp)
+set_target_properties(nvidia-ml PROPERTIES SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/nvml)

@@ -1,7 +1,12 @@
+import os
+import tempfile
+from pathlib import Path
+
 import pytest
 
 from harness import Cluster
 from site_harness import Network, Site
+from team_harness import Team
 
 
 @pytest.fixture
@@ -32,3 +37,16 @@ def network(site):
     site.prefix = network.prefix(1)
     yield network
     network.close()
+
+
+@pytest.fixture
+def team():
+    """A running controller, and users besides root."""
+    if os.geteuid() != 0:
+        pytest.skip("only root can act as other users")
+    with tempfile.TemporaryDirectory() as name:
+        team = Team(Path(name))
+        try:
+            yield team.open_up()
+        finally:
+            team.close()

@@ -16,6 +16,7 @@ class AgentShell {
       : self_(std::move(self)),
         machine_(machine),
         state_(machine->epoch, self_.incarnation(), machine->profile) {
+    if (!machine_->cards.empty()) state_.describe(machine_->profile, machine_->cards);
     machine_->link->listen(self_.callback<Frame>());
     for (const auto& child : self_.directory().children(self_.name())) {
       self_.directory().revive(child);
@@ -106,7 +107,8 @@ class AgentShell {
 
   void on(const Describe& describe) {
     machine_->profile = describe.profile;
-    state_.describe(describe.profile);
+    machine_->cards = describe.cards;
+    state_.describe(describe.profile, describe.cards);
     flush_.request(self_);
   }
 
@@ -143,7 +145,8 @@ class AgentShell {
       start_replica(self_.directory(), machine_, order.replica.key);
       self_.send(replica_address(machine_->name, order.replica.key), order);
     }
-    if (const auto report = state_.take_message()) {
+    if (auto report = state_.take_message()) {
+      report->sent_at = self_.uptime();
       machine_->link->send(encode<AgentMessage>(*report));
       resend_ = self_.after<Resend>(resend_after);
     }

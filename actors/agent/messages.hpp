@@ -18,7 +18,8 @@ struct Machine {
   Host* host = nullptr;
   Link* link = nullptr;
   bool remote = false;  // It sends heartbeats, and holds a lease.
-  Profile profile;      // Only the Agent touches it.
+  Profile profile;      // Only the Agent touches these two.
+  std::vector<CardUse> cards;
 };
 
 // Agent
@@ -38,6 +39,7 @@ struct Discarded {
 };
 struct Describe {
   Profile profile;
+  std::vector<CardUse> cards;
 };
 
 // A Sampler has started, and waits for its subjects.
@@ -95,6 +97,9 @@ struct StatusChanged {
 struct StepDone {
   Result<Prepared> result;
 };
+struct Reached {
+  Milestone milestone;
+};
 struct DiscardDone {
   Result<> result;
 };
@@ -110,7 +115,7 @@ inline std::string trace_of(const StatusChanged& changed) {
              : "not started";
 }
 
-using ReplicaActor = Accepts<RunOrder, StatusChanged, StepDone, DiscardDone, Repeat>;
+using ReplicaActor = Accepts<RunOrder, StatusChanged, StepDone, Reached, DiscardDone, Repeat>;
 inline Address<ReplicaActor> replica_address(const NodeName& node, const RunKey& key) {
   return {text("replica/{}/{}/{}.{}@{}", key.task, key.replica, key.attempt, key.run, node)};
 }

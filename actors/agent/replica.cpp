@@ -32,6 +32,11 @@ class ReplicaShell {
     advance();
   }
 
+  void on(Reached reached) {
+    state_.reach(std::move(reached.milestone));
+    advance();
+  }
+
   void on(Repeat /*repeat*/) {
     if (!retired_) self_.send(agent_, Seen{told_});
   }
@@ -60,7 +65,8 @@ class ReplicaShell {
   void advance() {
     if (retired_) return;
     ReplicaAction action = state_.next(self_.now());
-    if (const auto* step = std::get_if<PreparationStep>(&action)) {
+    if (auto* step = std::get_if<PreparationStep>(&action)) {
+      step->tell = self_.callback<Reached>();
       host_.prepare(*step, self_.reply<StepDone>());
     }
     if (auto* launch = std::get_if<Launch>(&action)) host_.launch(std::move(*launch));

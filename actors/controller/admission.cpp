@@ -2,15 +2,21 @@
 
 #include "actors/common/shell.hpp"
 #include "actors/controller/controller.hpp"
+#include "persistence/records/audit.hpp"
 #include "persistence/records/cluster.hpp"
+#include "persistence/records/columns.hpp"
 #include "persistence/records/tasks.hpp"
 #include "runtime/base/rare.hpp"
 
 namespace troupe {
 namespace {
 
-// Creates and deletes tasks, in rounds: one read for all that has arrived, then one write. With a single
-// round in flight, a key is never used twice and a plan is never deleted under a new task.
+// Finished tasks are filed in the columns about this many at a time.
+constexpr std::size_t filing_size = 1024;
+
+// Creates tasks, and changes and deletes finished ones, in rounds: one read for all that has arrived, then
+// one write. With a single round in flight, a key is never used twice and a plan is never deleted under a new
+// task.
 class AdmissionShell {
  public:
   AdmissionShell(Self<AdmissionActor> self, const Controller* controller)
@@ -44,6 +50,16 @@ class AdmissionShell {
     begin_round();
   }
 
+  void on(Revise revise) {
+    next_.revisions.push_back(std::move(revise));
+    begin_round();
+  }
+
+  void on(FileTasks /*file*/) {
+    next_.file = true;
+    begin_round();
+  }
+
   void on(Loaded<AdmissionFacts> loaded) {
     if (loaded.result) {
       write(std::move(*loaded.result));
@@ -60,6 +76,9 @@ class AdmissionShell {
     for (const TaskId task : round_.created) start_task(self_.directory(), controller_, task);
     for (const auto& [done, tasks] : round_.answers) done(tasks);
     for (const Remove& remove : round_.removes) remove_logs(remove.task, remove.done);
+    for (const Revise& revise : round_.revisions) revise.done({});
+    since_filing_ += round_.created.size() + round_.removes.size();
+    next_.file = next_.file || since_filing_ >= filing_size;
     end_round();
   }
 
@@ -73,12 +92,15 @@ class AdmissionShell {
   struct Round {
     std::vector<Submit> submits;
     std::vector<Remove> removes;
+    std::vector<Revise> revisions;
+    bool file = false;
     std::vector<TaskId> created;
     std::vector<std::pair<Reply<std::vector<TaskId>>, std::vector<TaskId>>> answers;
   };
 
   void begin_round() {
-    if (busy_ || (next_.submits.empty() && next_.removes.empty())) return;
+    if (busy_ || (next_.submits.empty() && next_.removes.empty() && next_.revisions.empty() && !next_.file))
+      return;
     busy_ = true;
     round_ = std::exchange(next_, {});
     AdmissionFacts asked;
@@ -87,23 +109,39 @@ class AdmissionShell {
     }
     std::set<TaskId> removed;
     for (const Remove& remove : round_.removes) removed.insert(remove.task);
-    if (asked.keys.empty() && removed.empty()) {
+    std::vector<std::pair<TaskId, Revision>> revisions;
+    for (const Revise& revise : round_.revisions) {
+      if (!removed.contains(revise.task)) revisions.emplace_back(revise.task, revise.revision);
+    }
+    const bool file = round_.file && !controller_->store->nearly_full();
+    if (round_.file) since_filing_ = 0;
+    if (asked.keys.empty() && removed.empty() && revisions.empty() && !file) {
       write({});
       return;
     }
-    load(self_, [asked, removed](const Snapshot& snapshot) {
+    load(self_, [asked, removed, revisions, file, now = self_.now()](const Snapshot& snapshot) {
       AdmissionFacts facts = asked;
       for (auto& [key, tasks] : facts.keys) {
         tasks = tasks_in(snapshot, Index::Key, {key.first.value, key.second});
       }
-      write_removals(facts.removals, snapshot, removed);
+      // A few are read whole at less cost than their blocks are rewritten.
+      if (const auto unfiled = file ? unfiled_tasks(snapshot, 4 * filing_size) : std::vector<TaskId>{};
+          unfiled.size() >= filing_size / 4) {
+        facts.changes = file_tasks(snapshot, unfiled);
+        facts.more_to_file = unfiled.size() == 4 * filing_size;
+      }
+      write_revisions(facts.changes, snapshot, revisions, now);
+      write_removals(facts.changes, snapshot, removed);
       return facts;
     });
   }
 
   void write(AdmissionFacts facts) {
     // Removals go first, so that a new task puts back a plan that it shares with one of them.
-    Batch batch = std::move(facts.removals);
+    Batch batch = std::move(facts.changes);
+    next_.file = next_.file || facts.more_to_file;
+    for (const Remove& remove : round_.removes) write_trail(batch, remove.trail);
+    for (const Revise& revise : round_.revisions) write_trail(batch, revise.trail);
     const bool full = controller_->store->nearly_full();
     for (Submit& submit : round_.submits) {
       std::vector<TaskId>& tasks = facts.keys[{submit.owner, submit.key}];
@@ -139,10 +177,15 @@ class AdmissionShell {
                                .settings = std::move(resolved.settings),
                                .plan = std::make_shared<const TaskPlan>(std::move(resolved.plan)),
                                .digest = std::move(digest),
-                               .parent = resolved.parent},
+                               .parent = resolved.parent,
+                               .cloned = resolved.cloned},
                               ids.back(), self_.now(), changes);
       IndexKeys indexed;
       write_changes(batch, task, changes, indexed);
+    }
+    if (submit.trail && !ids.empty()) {
+      submit.trail->tasks.insert(submit.trail->tasks.end(), ids.begin(), ids.end());
+      write_trail(batch, submit.trail);
     }
     return ids;
   }
@@ -161,6 +204,7 @@ class AdmissionShell {
   void fail(const Error& error) {
     for (const Submit& submit : round_.submits) submit.done(failure(error));
     for (const Remove& remove : round_.removes) remove.done(failure(error));
+    for (const Revise& revise : round_.revisions) revise.done(failure(error));
     on(Retry{});
   }
 
@@ -173,6 +217,7 @@ class AdmissionShell {
   Self<AdmissionActor> self_;
   const Controller* controller_;
   TaskId last_;
+  std::size_t since_filing_ = filing_size;  // So that it looks after its first round.
   bool busy_ = true;
   Round round_;
   Round next_;

@@ -15,6 +15,7 @@ class ClusterShell {
     for (const Pool& pool : config->pools) start_pool(directory, controller, pool.name);
     start_health(directory, controller);
     start_identity(directory, controller);
+    start_catalog(directory);
     start_janitor(directory, controller);
     start_config(directory, controller);
     start_admission(directory, controller);

@@ -35,7 +35,7 @@ class ConfigShell {
       if (!result && result.error().fault == Fault::Unavailable) retry_if_failed(self_, result, retry_);
       done(result);
     };
-    transactions_.add({.decide = decide, .then = then});
+    transactions_.add({.decide = decide, .then = then, .trail = request.trail});
   }
   void on(Loaded<Batch> decided) { transactions_.on(std::move(decided)); }
   void on(const Written& written) { transactions_.on(written); }
@@ -55,6 +55,7 @@ class ConfigShell {
     SharedConfig config;
     std::vector<Node> nodes;
     NodeRules rules;
+    TeamRules team;
   };
 
   static void tell_pools(const Self<ConfigActor>& self) {
@@ -75,9 +76,15 @@ class ConfigShell {
 
   void change(const Configure& request) {
     const auto outcome = std::make_shared<Outcome>(Outcome{.config = request.config});
-    const auto decide = [outcome, stored = request.stored](const Snapshot& snapshot) -> Batch {
+    const auto decide = [outcome, stored = request.stored,
+                         edit = request.edit](const Snapshot& snapshot) -> Batch {
       outcome->nodes = read_nodes(snapshot);
       outcome->rules = read_node_rules(snapshot);
+      outcome->team = read_team_rules(snapshot);
+      if (edit) {
+        edit(outcome->team);
+        return {write_team_rules(outcome->team)};
+      }
       if (!outcome->config) {
         if (auto found = read_config(snapshot)) {
           outcome->config = std::make_shared<const ClusterConfig>(std::move(*found));
@@ -94,14 +101,15 @@ class ConfigShell {
         return;
       }
       request.done(result);
-      if (result.error().fault != Fault::Conflict) retry_if_failed(self_, result, retry_);
+      if (result.error().fault >= Fault::Unavailable) retry_if_failed(self_, result, retry_);
     };
-    transactions_.add({.decide = decide, .then = then});
+    transactions_.add({.decide = decide, .then = then, .trail = request.trail});
   }
 
   void take_up(const Outcome& outcome, const Reply<>& done) {
     Directory& directory = self_.directory();
-    if (outcome.config) controller_->config->set(outcome.config);
+    controller_->config->set(std::make_shared<const ClusterConfig>(
+        with_team_rules(outcome.config ? *outcome.config : *controller_->config->get(), outcome.team)));
     controller_->rules->set(std::make_shared<const NodeRules>(outcome.rules));
     const SharedConfig config = controller_->config->get();
     for (const Pool& pool : config->pools) start_pool(directory, controller_, pool.name);

@@ -7,6 +7,7 @@
 #include "actors/common/directory.hpp"
 #include "actors/controller/messages.hpp"
 #include "persistence/records/plan_cache.hpp"
+#include "runtime/model/board.hpp"
 #include "runtime/model/config.hpp"
 #include "runtime/ports/link.hpp"
 #include "runtime/ports/log_store.hpp"
@@ -44,6 +45,7 @@ struct Controller {
   UserName user;  // Whom it runs as.
   std::function<std::string()> new_secret;
   std::shared_ptr<PlanCache> plans = std::make_shared<PlanCache>();
+  std::shared_ptr<Board> board = std::make_shared<Board>();
 };
 
 // Each does nothing if that actor is already there.
@@ -53,6 +55,7 @@ void start_feed(Directory& directory);
 void start_admission(Directory& directory, const Controller* controller);
 void start_config(Directory& directory, const Controller* controller);
 void start_identity(Directory& directory, const Controller* controller);
+void start_catalog(Directory& directory);
 void start_health(Directory& directory, const Controller* controller);
 void start_janitor(Directory& directory, const Controller* controller);
 void start_pool(Directory& directory, const Controller* controller, const PoolName& pool);

@@ -43,7 +43,7 @@ class IdentityShell {
       }
       return batch;
     };
-    transactions_.add({.decide = decide, .then = issue.done});
+    transactions_.add({.decide = decide, .then = issue.done, .trail = issue.trail});
   }
 
   void on(const RevokeTokens& revoke) {
@@ -57,7 +57,7 @@ class IdentityShell {
       }
       return batch;
     };
-    transactions_.add({.decide = decide, .then = revoke.done});
+    transactions_.add({.decide = decide, .then = revoke.done, .trail = revoke.trail});
   }
 
   void on(const Join& join) {
@@ -72,13 +72,14 @@ class IdentityShell {
       }
       return Batch{write_member(member)};
     };
-    transactions_.add({.decide = decide, .then = tell_node(join.application.name, join.done)});
+    transactions_.add(
+        {.decide = decide, .then = tell_node(join.application.name, join.done), .trail = join.trail});
   }
 
   void on(const Expel& expel) {
     const auto decide = [name = expel.name, force = expel.force, now = self_.now()](
                             const Snapshot& snapshot) { return expulsion(snapshot, name, force, now); };
-    transactions_.add({.decide = decide, .then = tell_node(expel.name, expel.done)});
+    transactions_.add({.decide = decide, .then = tell_node(expel.name, expel.done), .trail = expel.trail});
   }
 
   void on(Loaded<Batch> decided) { transactions_.on(std::move(decided)); }

@@ -16,6 +16,8 @@
 #include "runtime/ports/store.hpp"
 
 // The controller's actors, and the messages that each accepts.
+#include "runtime/model/audit.hpp"
+
 namespace troupe {
 
 // The answers to an actor's own Commit and Read.
@@ -70,12 +72,23 @@ struct Submit {
   std::vector<ResolvedTask> tasks;
   Origin origin = Origin::User;
   Reply<std::vector<TaskId>> done;
+  Trail trail;
 };
-// For a finished task.
+// These two are for a finished task.
 struct Remove {
   TaskId task;
   Reply<> done;
+  Trail trail;
 };
+struct Revise {
+  TaskId task;
+  Revision revision;
+  Reply<> done;
+  Trail trail;
+};
+
+// Many tasks have finished since the columns were last brought up to date.
+struct FileTasks {};
 struct AdmissionStart {
   TaskId last;
   std::vector<TaskId> live;
@@ -83,10 +96,11 @@ struct AdmissionStart {
 };
 struct AdmissionFacts {
   std::map<std::pair<UserName, std::string>, std::vector<TaskId>> keys;
-  Batch removals;
+  Batch changes;  // To finished tasks, and to the columns.
+  bool more_to_file = false;
 };
-using AdmissionActor =
-    Accepts<Submit, Remove, Loaded<AdmissionStart>, Loaded<AdmissionFacts>, Written, Retry>;
+using AdmissionActor = Accepts<Submit, Remove, Revise, FileTasks, Loaded<AdmissionStart>,
+                               Loaded<AdmissionFacts>, Written, Retry>;
 inline Address<AdmissionActor> admission_address() { return {"admission"}; }
 
 // Config
@@ -96,12 +110,15 @@ struct Configure {
   SharedConfig config;
   bool stored = true;  // Else it lasts until the process ends, and is not checked.
   Reply<> done;
+  Trail trail;
+  std::function<void(TeamRules&)> edit;  // In place of `config`. It throws Failure to refuse.
 };
 
 // `edit` runs on the store's thread, and throws Failure to refuse.
 struct EditRules {
   std::function<void(Rulebook&)> edit;
   Reply<> done;
+  Trail trail;
 };
 // The configuration has changed.
 struct Reconfigured {};
@@ -114,16 +131,19 @@ inline Address<ConfigActor> config_address() { return {"config"}; }
 struct IssueToken {
   Token token;
   Reply<> done;
+  Trail trail;
 };
 
 struct RevokeTokens {
   std::vector<TokenId> ids;
   Reply<> done;
+  Trail trail;
 };
 
 struct Join {
   Application application;
   Reply<> done;
+  Trail trail;
 };
 
 // Without `force`, the machine must have no live task.
@@ -131,10 +151,23 @@ struct Expel {
   NodeName name;
   bool force = false;
   Reply<> done;
+  Trail trail;
 };
 
 using IdentityActor = Accepts<IssueToken, RevokeTokens, Join, Expel, Loaded<Batch>, Written>;
 inline Address<IdentityActor> identity_address() { return {"identity"}; }
+
+// Catalog
+
+// `decide` runs on the store's thread, and throws Failure to refuse.
+struct Amend {
+  std::function<Batch(const Snapshot&)> decide;
+  Reply<> done;
+  Trail trail;
+};
+
+using CatalogActor = Accepts<Amend, Loaded<Batch>, Written>;
+inline Address<CatalogActor> catalog_address() { return {"catalog"}; }
 
 // Health
 
@@ -190,6 +223,7 @@ inline Address<PoolActor> pool_address(const PoolName& pool) { return {text("poo
 struct Ask {
   Wish wish;
   Reply<> done;
+  Trail trail;
 };
 // A node, or else a pool, has restarted and must be told again.
 struct Recall {
@@ -232,6 +266,7 @@ struct Assign {
 struct SetCordon {
   Cordon cordon;
   Reply<> done;
+  Trail trail;
 };
 
 struct SetQuarantine {

@@ -1,6 +1,7 @@
 #include "actors/common/shell.hpp"
 #include "actors/controller/bad_nodes.hpp"
 #include "actors/controller/controller.hpp"
+#include "persistence/records/audit.hpp"
 #include "persistence/records/cluster.hpp"
 #include "persistence/records/indexes.hpp"
 #include "persistence/records/keys.hpp"
@@ -73,6 +74,8 @@ class NodeShell {
     } else if (frame.bytes.empty()) {
       keeper_.presence().hung_up();
     } else if (auto message = decode<AgentMessage>(frame.bytes)) {
+      if (const auto* report = std::get_if<Report>(&*message))
+        controller_->board->post(name_, *report, self_.now());
       keeper_.receive(std::move(*message), view_, self_.uptime());
     } else {
       log_refusal(text("{}: dropped a message: {}", self_.name(), message.error().message));
@@ -83,6 +86,7 @@ class NodeShell {
   void on(const SetCordon& request) {
     if (!loaded_) return;
     keeper_.set_cordon(request.cordon);
+    write_trail(trails_, request.trail);
     if (!request.cordon.closed) keeper_.set_quarantine("");
     next_replies_.push_back(request.done);
     on(Tick{});
@@ -207,10 +211,11 @@ class NodeShell {
     const bool granting = listed && keeper_.prepare_grant(view_, config);
     storing_ = listed ? std::optional(keeper_.record()) : std::nullopt;
     replies_ = std::exchange(next_replies_, {});
-    if (granting || unsure_ || storing_ != stored_) {
+    if (granting || unsure_ || storing_ != stored_ || !trails_.empty()) {
       writing_ = true;
-      const Write write = storing_ ? write_node(*storing_) : Write{.key = keys::node(name_)};
-      self_.send(journal_address(), Commit{.batch = {write}, .done = self_.reply<Written>()});
+      Batch batch = std::exchange(trails_, {});
+      batch.push_back(storing_ ? write_node(*storing_) : Write{.key = keys::node(name_)});
+      self_.send(journal_address(), Commit{.batch = std::move(batch), .done = self_.reply<Written>()});
       return;
     }
     if (!keeper_.member() && !view_.busy() && loads_ == 0) {
@@ -254,6 +259,7 @@ class NodeShell {
   std::optional<Node> storing_;
   std::vector<Reply<>> replies_;  // For the write under way.
   std::vector<Reply<>> next_replies_;
+  Batch trails_;  // Of those.
   Reply<> parting_;
   Sighting sighting_;
   FlushLater flush_;

@@ -1,5 +1,6 @@
 #include "actors/common/shell.hpp"
 #include "actors/controller/controller.hpp"
+#include "persistence/records/audit.hpp"
 #include "persistence/records/tasks.hpp"
 #include "runtime/base/rare.hpp"
 #include "runtime/lifecycle/sequel.hpp"
@@ -55,6 +56,7 @@ class TaskShell {
 
   void on(const Ask& ask) {
     next_replies_.push_back(ask.done);
+    write_trail(trails_, ask.trail);
     take(ask.wish);
   }
 
@@ -129,11 +131,11 @@ class TaskShell {
     for (const TaskInput& input : std::exchange(inbox_, {})) {
       is_current(input) ? step(task_, input, moment(), changes_) : reached(Rare::StaleOffer);
     }
-    if (!changes_.state) {
+    if (!changes_.state && trails_.empty()) {
       act();
       return;
     }
-    Commit commit{.tasks = {id_}, .done = self_.reply<Written>()};
+    Commit commit{.batch = std::exchange(trails_, {}), .tasks = {id_}, .done = self_.reply<Written>()};
     write_changes(commit.batch, task_, changes_, indexed_);
     self_.send(journal_address(), std::move(commit));
   }
@@ -209,6 +211,7 @@ class TaskShell {
       for (const Reply<>& reply : std::exchange(*replies, {})) reply(failure(result.error()));
     }
     inbox_.clear();
+    trails_.clear();
     deadline_.reset();
     return true;
   }
@@ -244,6 +247,7 @@ class TaskShell {
   std::vector<Reply<>> replies_;       // For the inputs being stored.
   std::vector<Reply<>> next_replies_;  // For those in the inbox.
 
+  Batch trails_;      // Of those.
   Incarnation life_;  // New with each load.
   struct Told {
     Standing standing;

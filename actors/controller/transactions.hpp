@@ -4,6 +4,7 @@
 
 #include "actors/common/shell.hpp"
 #include "actors/controller/controller.hpp"
+#include "persistence/records/audit.hpp"
 
 namespace troupe {
 
@@ -11,6 +12,7 @@ namespace troupe {
 struct Transaction {
   std::function<Batch(const Snapshot&)> decide;
   std::function<void(const Result<>&)> then;
+  Trail trail;
 };
 
 // Runs an actor's transactions one at a time, so that each sees what the one before it wrote. The actor
@@ -26,6 +28,7 @@ class Transactions {
   }
 
   void on(Loaded<Batch> decided) {
+    if (decided.result) write_trail(*decided.result, queue_.front().trail);
     if (!decided.result || decided.result->empty()) {
       on(Written{decided.result.map([](const Batch& /*nothing*/) {})});
       return;

@@ -10,6 +10,7 @@
 
 #include "actors/agent/messages.hpp"
 #include "actors/controller/bad_nodes.hpp"
+#include "persistence/records/audit.hpp"
 #include "persistence/records/cluster.hpp"
 
 namespace troupe {
@@ -76,7 +77,8 @@ void System::run_agent(const AgentWiring& wiring) {
                                                                          .host = wiring.host,
                                                                          .link = wiring.link,
                                                                          .remote = wiring.remote,
-                                                                         .profile = wiring.profile}));
+                                                                         .profile = wiring.profile,
+                                                                         .cards = wiring.cards}));
 }
 
 System::~System() {
@@ -86,19 +88,43 @@ System::~System() {
 }
 
 void System::submit(UserName owner, std::string key, std::vector<ResolvedTask> tasks,
-                    Reply<std::vector<TaskId>> done) {
+                    Reply<std::vector<TaskId>> done, Trail trail) {
   parts_->directory->send(admission_address(), Submit{.owner = std::move(owner),
                                                       .key = std::move(key),
                                                       .tasks = std::move(tasks),
-                                                      .done = std::move(done)});
+                                                      .done = std::move(done),
+                                                      .trail = std::move(trail)});
 }
 
-void System::ask(TaskId task, Wish wish, Reply<> done) {
-  parts_->directory->send(task_address(task), Ask{.wish = std::move(wish), .done = std::move(done)});
+void System::ask(TaskId task, Wish wish, Reply<> done, Trail trail) {
+  parts_->directory->send(task_address(task),
+                          Ask{.wish = std::move(wish), .done = std::move(done), .trail = std::move(trail)});
 }
 
-void System::remove(TaskId finished, Reply<> done) {
-  parts_->directory->send(admission_address(), Remove{.task = finished, .done = std::move(done)});
+void System::remove(TaskId finished, Reply<> done, Trail trail) {
+  parts_->directory->send(admission_address(),
+                          Remove{.task = finished, .done = std::move(done), .trail = std::move(trail)});
+}
+
+void System::revise(TaskId finished, Revision revision, Reply<> done, Trail trail) {
+  parts_->directory->send(admission_address(), Revise{.task = finished,
+                                                      .revision = std::move(revision),
+                                                      .done = std::move(done),
+                                                      .trail = std::move(trail)});
+}
+
+void System::file_tasks() { parts_->directory->send(admission_address(), FileTasks{}); }
+
+void System::record(const AuditEntry& entry, Reply<> done) {
+  Commit commit{.done = std::move(done)};
+  write_trail(commit.batch, entry);
+  parts_->directory->send(journal_address(), std::move(commit));
+}
+
+void System::edit_team_rules(std::function<void(TeamRules&)> edit, Reply<> done, Trail trail) {
+  parts_->directory->send(
+      config_address(),
+      Configure{.done = std::move(done), .trail = std::move(trail), .edit = std::move(edit)});
 }
 
 void System::consult(const PoolName& pool, Reply<const PoolManager*> done) {
@@ -109,8 +135,10 @@ Rulebook System::rulebook() const {
   return {.added = *parts_->controller.rules->get(), .of_file = config()->node_policies};
 }
 
-void System::edit_rules(std::function<void(Rulebook&)> edit, Reply<> done) {
-  parts_->directory->send(config_address(), EditRules{.edit = std::move(edit), .done = std::move(done)});
+void System::edit_rules(std::function<void(Rulebook&)> edit, Reply<> done, Trail trail) {
+  parts_->directory->send(
+      config_address(),
+      EditRules{.edit = std::move(edit), .done = std::move(done), .trail = std::move(trail)});
 }
 
 void System::watch(TaskId task, std::weak_ptr<void> watcher, Reply<> changed) {
@@ -120,15 +148,17 @@ void System::watch(TaskId task, std::weak_ptr<void> watcher, Reply<> changed) {
 
 SharedConfig System::config() const { return parts_->controller.config->get(); }
 
-void System::configure(ClusterConfig config, bool stored, Reply<> done) {
+void System::configure(ClusterConfig config, bool stored, Reply<> done, Trail trail) {
   parts_->directory->send(config_address(),
                           Configure{.config = std::make_shared<const ClusterConfig>(std::move(config)),
                                     .stored = stored,
-                                    .done = std::move(done)});
+                                    .done = std::move(done),
+                                    .trail = std::move(trail)});
 }
 
-void System::cordon(const NodeName& node, const Cordon& cordon, Reply<> done) {
-  parts_->directory->send(node_address(node), SetCordon{.cordon = cordon, .done = std::move(done)});
+void System::cordon(const NodeName& node, const Cordon& cordon, Reply<> done, Trail trail) {
+  parts_->directory->send(node_address(node),
+                          SetCordon{.cordon = cordon, .done = std::move(done), .trail = std::move(trail)});
 }
 
 void System::bisect(BisectOrder order, std::weak_ptr<void> wanted,
@@ -152,30 +182,45 @@ void System::bisect_inside(const Task& host, std::weak_ptr<void> wanted, Reply<B
 
 void System::stop_probing(Reply<> done) { parts_->directory->send(prober_address(), Part{std::move(done)}); }
 
-void System::issue_token(Token token, Reply<> done) {
-  parts_->directory->send(identity_address(), IssueToken{.token = std::move(token), .done = std::move(done)});
+void System::issue_token(Token token, Reply<> done, Trail trail) {
+  parts_->directory->send(
+      identity_address(),
+      IssueToken{.token = std::move(token), .done = std::move(done), .trail = std::move(trail)});
 }
 
-void System::revoke_tokens(std::vector<TokenId> ids, Reply<> done) {
-  parts_->directory->send(identity_address(), RevokeTokens{.ids = std::move(ids), .done = std::move(done)});
+void System::revoke_tokens(std::vector<TokenId> ids, Reply<> done, Trail trail) {
+  parts_->directory->send(
+      identity_address(),
+      RevokeTokens{.ids = std::move(ids), .done = std::move(done), .trail = std::move(trail)});
 }
 
-void System::join(Application application, Reply<> done) {
-  parts_->directory->send(identity_address(),
-                          Join{.application = std::move(application), .done = std::move(done)});
+void System::join(Application application, Reply<> done, Trail trail) {
+  parts_->directory->send(
+      identity_address(),
+      Join{.application = std::move(application), .done = std::move(done), .trail = std::move(trail)});
 }
 
-void System::expel(NodeName node, bool force, Reply<> done) {
-  parts_->directory->send(identity_address(),
-                          Expel{.name = std::move(node), .force = force, .done = std::move(done)});
+void System::expel(NodeName node, bool force, Reply<> done, Trail trail) {
+  parts_->directory->send(
+      identity_address(),
+      Expel{.name = std::move(node), .force = force, .done = std::move(done), .trail = std::move(trail)});
 }
 
 void System::welcome(const NodeName& node) {
   refresh_node(*parts_->directory, &parts_->controller, node, {});
 }
 
-void System::describe(const NodeName& node, Profile profile) {
-  parts_->directory->send(agent_address(node), Describe{std::move(profile)});
+void System::amend_catalog(std::function<Batch(const Snapshot&)> decide, Reply<> done, Trail trail) {
+  parts_->directory->send(
+      catalog_address(),
+      Amend{.decide = std::move(decide), .done = std::move(done), .trail = std::move(trail)});
+}
+
+const Board& System::board() const { return *parts_->controller.board; }
+
+void System::describe(const NodeName& node, Profile profile, std::vector<CardUse> cards) {
+  parts_->directory->send(agent_address(node),
+                          Describe{.profile = std::move(profile), .cards = std::move(cards)});
 }
 
 void System::part(const Reply<>& done) {

@@ -6,6 +6,7 @@
 #include "runtime/access/node_rules.hpp"
 #include "runtime/base/reply.hpp"
 #include "runtime/lifecycle/task_step.hpp"
+#include "runtime/model/audit.hpp"
 #include "runtime/model/bisect.hpp"
 #include "runtime/model/config.hpp"
 #include "runtime/model/probe.hpp"
@@ -17,6 +18,7 @@
 
 namespace troupe {
 
+class Board;
 class PoolManager;
 struct Rigging;
 
@@ -40,6 +42,7 @@ struct AgentWiring {
   Link* link = nullptr;
   bool remote = false;  // Its controller is another process.
   Profile profile;
+  std::vector<CardUse> cards;
 };
 
 // All actors of one process, behind an interface that shows nothing of CAF. Any thread may call it, and
@@ -57,10 +60,14 @@ class System {
 
   // The plans must have been through `fit_to_pools`.
   void submit(UserName owner, std::string key, std::vector<ResolvedTask> tasks,
-              Reply<std::vector<TaskId>> done);
+              Reply<std::vector<TaskId>> done, Trail trail = {});
   // Unavailable while the task has no actor, which includes when it has finished.
-  void ask(TaskId task, Wish wish, Reply<> done);
-  void remove(TaskId finished, Reply<> done);
+  void ask(TaskId task, Wish wish, Reply<> done, Trail trail = {});
+  void remove(TaskId finished, Reply<> done, Trail trail = {});
+  void revise(TaskId finished, Revision revision, Reply<> done, Trail trail);
+  void file_tasks();
+  // For what stores nothing else.
+  void record(const AuditEntry& entry, Reply<> done);
   // The pool waits while the answer runs, and its manager may be used only until then.
   void consult(const PoolName& pool, Reply<const PoolManager*> done);
   // Answers, with either result, once the task may have changed. Read the store after this call.
@@ -68,11 +75,16 @@ class System {
 
   [[nodiscard]] SharedConfig config() const;
   // Unless it is `stored`, it lasts only as long as this process, and may take nothing away.
-  void configure(ClusterConfig config, bool stored, Reply<> done);
+  void configure(ClusterConfig config, bool stored, Reply<> done, Trail trail = {});
+  // `edit` throws Failure to refuse.
+  void edit_team_rules(std::function<void(TeamRules&)> edit, Reply<> done, Trail trail);
   [[nodiscard]] Rulebook rulebook() const;
   // `edit` throws Failure to refuse.
-  void edit_rules(std::function<void(Rulebook&)> edit, Reply<> done);
-  void cordon(const NodeName& node, const Cordon& cordon, Reply<> done);
+  void edit_rules(std::function<void(Rulebook&)> edit, Reply<> done, Trail trail = {});
+  // `decide` throws Failure to refuse.
+  void amend_catalog(std::function<Batch(const Snapshot&)> decide, Reply<> done, Trail trail = {});
+  [[nodiscard]] const Board& board() const;
+  void cordon(const NodeName& node, const Cordon& cordon, Reply<> done, Trail trail = {});
   // Each is called off once `wanted` has expired. The second uses the built-in probe, in the room of `host`.
   void bisect(BisectOrder order, std::weak_ptr<void> wanted, std::function<void(const std::string&)> progress,
               Reply<BisectReport> done);
@@ -80,15 +92,15 @@ class System {
   // No probe is submitted after the answer.
   void stop_probing(Reply<> done);
 
-  void issue_token(Token token, Reply<> done);
-  void revoke_tokens(std::vector<TokenId> ids, Reply<> done);
-  void join(Application application, Reply<> done);
-  void expel(NodeName node, bool force, Reply<> done);
+  void issue_token(Token token, Reply<> done, Trail trail = {});
+  void revoke_tokens(std::vector<TokenId> ids, Reply<> done, Trail trail = {});
+  void join(Application application, Reply<> done, Trail trail = {});
+  void expel(NodeName node, bool force, Reply<> done, Trail trail = {});
   // A member's agent has connected.
   void welcome(const NodeName& node);
 
   // What an agent's machine is like now.
-  void describe(const NodeName& node, Profile profile);
+  void describe(const NodeName& node, Profile profile, std::vector<CardUse> cards = {});
   // Before an orderly shutdown: answers once leased replicas have a long lease.
   void part(const Reply<>& done);
 

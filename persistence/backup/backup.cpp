@@ -88,7 +88,7 @@ Value read_manifest(const Path& folder) {
 }  // namespace
 
 void check_store(const Path& folder) {
-  if (const auto snapshot = inspect(folder, one_mebibyte * 256); !snapshot) {
+  if (const auto snapshot = inspect(folder, one_mebibyte * 16); !snapshot) {
     refuse(snapshot.error().message +
            "; it was left as it is, and `troupe admin restore` brings up a backup");
   }
@@ -98,7 +98,7 @@ void take_backup(DiskStore& store, const Path& home, const Path& folder) {
   if (fs::exists(folder) && (!fs::is_directory(folder) || !fs::is_empty(folder))) {
     refuse(folder.string() + " is not empty; name a new folder");
   }
-  for (const char* part : {"store", "keys", "logs"}) {
+  for (const char* part : {"store", "keys", "logs", "uploads"}) {
     if (*fs::weakly_canonical(folder).lexically_relative(fs::weakly_canonical(home / part)).begin() != "..") {
       refuse(folder.string() + " is inside what is being backed up; name a folder elsewhere");
     }
@@ -114,23 +114,24 @@ void take_backup(DiskStore& store, const Path& home, const Path& folder) {
     }
     fs::remove(folder / "store/copy");
     // After the store, so that they hold at least what it knows of.
-    for (const char* part : {"keys", "logs"}) copy_tree(home / part, folder / part);
+    for (const char* part : {"keys", "logs", "uploads"}) copy_tree(home / part, folder / part);
     sync_disk(folder);
     const Value note = Value::map({{"taken_at", Value::of(to_text(now))},
                                    {"version", Value::of(version())},
                                    {"keys_bytes", Value::number(bytes_under(folder / "keys"))},
-                                   {"logs_bytes", Value::number(bytes_under(folder / "logs"))}});
+                                   {"logs_bytes", Value::number(bytes_under(folder / "logs"))},
+                                   {"uploads_bytes", Value::number(bytes_under(folder / "uploads"))}});
     must(replace_file(folder / manifest, to_json(note, JsonStyle::Indented) + "\n"));
   });
   if (taken) return;
-  for (const char* part : {"store", "keys", "logs"}) std::ignore = remove_tree(folder / part);
+  for (const char* part : {"store", "keys", "logs", "uploads"}) std::ignore = remove_tree(folder / part);
   must(taken);
 }
 
 Restoration restore_backup(const Path& folder, const Path& home) {
   // The store gets its name last, so a restore that is interrupted can be repeated, and never runs.
   const Path partial = home / "store.partial";
-  for (const char* part : {"store", "keys", "logs"}) {
+  for (const char* part : {"store", "keys", "logs", "uploads"}) {
     if (fs::exists(home / part) && (!fs::exists(partial) || fs::exists(home / "store"))) {
       refuse(text("{} already has {}/; restore into an empty TROUPE_HOME", home.string(), part));
     }
@@ -140,10 +141,11 @@ Restoration restore_backup(const Path& folder, const Path& home) {
     refuse("the backup is damaged, so nothing was restored: " + verified.problems.front());
   }
   if (fs::exists(partial)) {
-    for (const Path& part : {home / "keys", home / "logs", partial}) must(remove_tree(part));
+    for (const Path& part : {home / "keys", home / "logs", home / "uploads", partial})
+      must(remove_tree(part));
   }
   copy_tree(folder / "store", partial);
-  for (const char* part : {"keys", "logs"}) copy_tree(folder / part, home / part);
+  for (const char* part : {"keys", "logs", "uploads"}) copy_tree(folder / part, home / part);
   Restoration plan;
   {
     const auto store = must(open_rocks_store(partial));
@@ -168,7 +170,9 @@ Verification verify_home(const Path& folder) {
 Verification verify_backup(const Path& folder) {
   Value note = read_manifest(folder);
   Verification result = verify_home(folder);
-  for (const std::string part : {"keys", "logs"}) {
+  // An earlier version's backup has no uploads.
+  if (note.at("uploads_bytes").is_null()) note.set("uploads_bytes", Value::number(0));
+  for (const std::string part : {"keys", "logs", "uploads"}) {
     const std::string found = std::to_string(bytes_under(folder / part));
     if (const std::string written = note.at(part + "_bytes").text; written != found) {
       result.problems.push_back(

@@ -41,6 +41,12 @@ std::optional<ClusterConfig> read_config(const Snapshot& snapshot) {
 
 Write write_config(const ClusterConfig& config) { return {.key = keys::config, .value = encode(config)}; }
 
+TeamRules read_team_rules(const Snapshot& snapshot) {
+  return read_record<TeamRules>(snapshot, keys::team_rules).value_or(TeamRules{});
+}
+
+Write write_team_rules(const TeamRules& rules) { return {.key = keys::team_rules, .value = encode(rules)}; }
+
 NodeRules read_node_rules(const Snapshot& snapshot) {
   return read_record<NodeRules>(snapshot, keys::node_rules).value_or(NodeRules{});
 }
@@ -98,6 +104,7 @@ Write write_epoch(Epoch epoch) { return {.key = keys::epoch, .value = keys::numb
 Boot plan_boot(const Snapshot& snapshot, const ClusterConfig& config) {
   Boot boot{.epoch = {read_epoch(snapshot).value + 1}};
   boot.batch = {{.key = keys::format, .value = keys::number(store_format)}, write_epoch(boot.epoch)};
+  std::ranges::move(adopt_earlier_tasks(snapshot), std::back_inserter(boot.batch));
   // A node that has joined is left to its actor, which knows whether its tasks let it change pools.
   if (config.nodes.empty()) return boot;
   for (const Node& node : read_nodes(snapshot)) boot.batch.push_back({.key = keys::node(node.name)});

@@ -11,14 +11,17 @@
 
 namespace troupe {
 
-inline constexpr std::uint64_t store_format =
-    2;  // It adds fields, enumerants and keys to format 1, and changes none.
+// Each format adds fields, enumerants and keys to the one before, and changes none.
+inline constexpr std::uint64_t store_format = 3;
 
 // Refuses a store that a newer version wrote.
 Result<> check_format(const Snapshot& snapshot);
 
 std::optional<ClusterConfig> read_config(const Snapshot& snapshot);
 Write write_config(const ClusterConfig& config);
+TeamRules read_team_rules(const Snapshot& snapshot);
+Write write_team_rules(const TeamRules& rules);
+
 NodeRules read_node_rules(const Snapshot& snapshot);
 Write write_node_rules(const NodeRules& rules);
 

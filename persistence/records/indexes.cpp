@@ -43,7 +43,7 @@ Entries by_owner(const Task& task, const std::string& term) {
 bool is_probe(const Task& task) { return task.state.origin == Origin::Probe; }
 
 // In the order of Index.
-constexpr std::array<Definition, 9> definitions{{
+constexpr std::array<Definition, 11> definitions{{
     {"live", [](const Task& task) { return if_live(task, std::string(name_of(task.state.status))); }},
     {"pool", pools_claimed},
     {"node", nodes_held},
@@ -56,6 +56,12 @@ constexpr std::array<Definition, 9> definitions{{
        return task.state.parent ? Entries{{std::to_string(task.state.parent->value)}} : Entries{};
      }},
     {"probe", [](const Task& task) { return Entries(is_probe(task) ? 1 : 0); }},
+    {"upload",
+     [](const Task& task) {
+       return Entries(task.plan->surroundings.upload.empty() ? 0 : 1,
+                      Strings{task.plan->surroundings.upload});
+     }},
+    {"live-owner", [](const Task& task) { return if_live(task, task.state.owner.value); }},
 }};
 
 std::string prefix(const Definition& index, const Strings& terms) {

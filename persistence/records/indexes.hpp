@@ -11,15 +11,17 @@ namespace troupe {
 
 // Each leads from some terms to tasks. The first three list only live tasks.
 enum class Index : std::uint8_t {
-  Live,    // status
-  Pool,    // its pool, or one that it may fall back to
-  Node,    // a node on which it holds room
-  Owner,   // owner
-  Name,    // owner, name
-  Key,     // owner, idempotency key
-  Plan,    // plan digest
-  Parent,  // the task that it is a resubmission of
-  Probe,   // no term: every probe
+  Live,       // status
+  Pool,       // its pool, or one that it may fall back to
+  Node,       // a node on which it holds room
+  Owner,      // owner
+  Name,       // owner, name
+  Key,        // owner, idempotency key
+  Plan,       // plan digest
+  Parent,     // the task that it is a resubmission or a clone of
+  Probe,      // no term: every probe
+  Upload,     // the digest of its upload
+  LiveOwner,  // owner, while it is live
 };
 
 using IndexKeys = std::set<std::string>;

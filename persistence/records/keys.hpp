@@ -31,11 +31,18 @@ inline constexpr const char* epoch = "meta/epoch";          // A number.
 inline constexpr const char* last_task = "meta/last-task";  // A number; it outlives the task.
 inline constexpr const char* config = "meta/config";
 inline constexpr const char* node_rules = "meta/node-rules";
+inline constexpr const char* team_rules = "meta/team-rules";
 inline constexpr const char* suspicions = "meta/suspicions";
 inline constexpr const char* logs_expired = "meta/logs-expired";  // A time, as a number.
 inline constexpr const char* tokens = "token/";
 inline constexpr const char* members = "member/";
 inline constexpr const char* nodes = "node/";
+inline constexpr const char* secrets = "secret/";
+inline constexpr const char* audit = "audit/";     // A time and a serial follow.
+inline constexpr const char* columns = "column/";  // A column's byte and a block's number follow.
+inline constexpr const char* unfiled =
+    "unfiled/";  // Finished and deleted tasks that the columns do not reflect yet.
+inline constexpr const char* has_columns = "meta/has-columns";
 inline constexpr const char* states = "task/";
 inline constexpr const char* indexes = "index/";
 inline constexpr const char* removals = "removal/";  // Deleted tasks whose logs may still be there.
@@ -43,8 +50,16 @@ inline constexpr const char* removals = "removal/";  // Deleted tasks whose logs
 inline std::string node(const NodeName& name) { return nodes + name.value; }
 inline std::string token(const TokenId& id) { return tokens + id.value; }
 inline std::string member(const NodeName& name) { return members + name.value; }
+inline std::string volume(const std::string& name) { return "volume/" + name; }
+inline std::string asset(std::string_view kind, const std::string& name) {
+  return std::string(kind) + "/" + name;
+}  // A dataset or a model.
+inline std::string secret(const UserName& owner, const std::string& name) {
+  return secrets + owner.value + '\0' + name;
+}
 inline std::string plan(const PlanDigest& digest) { return "plan/" + digest.value; }
 inline std::string state(TaskId task) { return states + number(task.value); }
+inline std::string unfiled_task(TaskId task) { return unfiled + number(task.value); }
 inline std::string removal(TaskId task) { return removals + number(task.value); }
 
 // Prefixes; the attempt's, replica's or event's number follows.

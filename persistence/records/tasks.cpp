@@ -79,14 +79,16 @@ std::vector<Event> TaskReader::events(TaskId task, std::uint32_t skip) const {
 
 std::vector<PastRun> TaskReader::past_runs(const PoolName& pool, std::size_t most) {
   std::vector<PastRun> runs;
+  std::map<PlanDigest, SharedPlan> plans;
   each_state([&](const TaskState& state) {
     if (state.started_at && state.finished_at && state.cause.reason != Reason::Preempted &&
         state.origin != Origin::Probe) {
-      SharedPlan ran = plan(state);
+      SharedPlan& ran = plans[state.plan];
+      if (!ran) ran = plan(state);
       if ((state.actual_pool.value.empty() ? ran->pool : state.actual_pool) == pool) {
         runs.push_back({.owner = state.owner,
                         .name = state.settings.name,
-                        .plan = std::move(ran),
+                        .plan = ran,
                         .from = *state.started_at,
                         .until = *state.finished_at});
       }
@@ -120,6 +122,7 @@ PlanDigest write_plan(Batch& batch, const TaskPlan& plan) {
 void write_changes(Batch& batch, const Task& task, const Changes& changes, IndexKeys& indexed) {
   const TaskState& state = task.state;
   batch.push_back({.key = keys::state(state.id), .value = encode(state)});
+  if (is_final(state.status)) batch.push_back({.key = keys::unfiled_task(state.id), .value = ""});
   const auto write_attempt = [&](const Attempt& attempt) {
     batch.push_back(
         {.key = keys::attempts(state.id) + keys::number(attempt.number.value), .value = encode(attempt)});
@@ -162,7 +165,36 @@ void write_removals(Batch& batch, const Snapshot& snapshot, const std::set<TaskI
     });
     if (!shared) batch.push_back({.key = keys::plan(task->state.plan)});
     batch.push_back({.key = keys::removal(id), .value = ""});
+    batch.push_back({.key = keys::unfiled_task(id), .value = ""});
   }
+}
+
+void write_revisions(Batch& batch, const Snapshot& snapshot,
+                     const std::vector<std::pair<TaskId, Revision>>& revisions, Time now) {
+  std::map<TaskId, TaskState> states;
+  for (const auto& [task, revision] : revisions) {
+    const auto stored = TaskReader(snapshot).state(task);
+    if (!stored || !is_final(stored->status)) continue;
+    TaskState& state = states.try_emplace(task, *stored).first->second;
+    state.settings = revision.applied_to(state.settings);
+    state.updated_at = now;
+    batch.insert(batch.end(), {{.key = keys::state(task), .value = encode(state)},
+                               {.key = keys::unfiled_task(task), .value = ""}});
+  }
+}
+
+Batch adopt_earlier_tasks(const Snapshot& snapshot) {
+  if (snapshot.get(keys::has_columns)) return {};
+  Batch batch{{.key = keys::has_columns, .value = ""}};
+  TaskReader reader(snapshot);
+  reader.each_state([&](const TaskState& state) {
+    for (const std::string& key :
+         is_final(state.status) ? IndexKeys{keys::unfiled_task(state.id)} : index_keys(reader.whole(state))) {
+      batch.push_back({.key = key, .value = ""});
+    }
+    return true;
+  });
+  return batch;
 }
 
 std::vector<TaskId> unfinished_removals(const Snapshot& snapshot) {

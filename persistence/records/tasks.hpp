@@ -45,6 +45,13 @@ void write_changes(Batch& batch, const Task& task, const Changes& changes, Index
 
 // Deletes finished tasks, and each plan that no other task has. A note stays until their logs are gone.
 void write_removals(Batch& batch, const Snapshot& snapshot, const std::set<TaskId>& tasks);
+// Of finished tasks; any other is passed over.
+void write_revisions(Batch& batch, const Snapshot& snapshot,
+                     const std::vector<std::pair<TaskId, Revision>>& revisions, Time now);
+
+// For a store of an earlier format: the index keys that its tasks lack. It is empty once it has been stored.
+Batch adopt_earlier_tasks(const Snapshot& snapshot);
+
 std::vector<TaskId> unfinished_removals(const Snapshot& snapshot);
 Write removal_finished(TaskId task);
 

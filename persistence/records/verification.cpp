@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "persistence/records/catalog.hpp"
 #include "persistence/records/cluster.hpp"
 #include "persistence/records/keys.hpp"
 #include "persistence/records/reading.hpp"
@@ -82,16 +83,21 @@ Verification verify_store(const Snapshot& snapshot) {
     check("records", [&] { check_orphans(snapshot, kind); });
   }
   check("indexes", [&] {
-    const Batch repairs = rebuild_indexes(snapshot);
+    Batch repairs = rebuild_indexes(snapshot);
+    // An earlier format gets the newer indexes when it is first started.
+    if (!snapshot.get(keys::has_columns))
+      std::erase_if(repairs, [](const Write& write) { return write.key.starts_with("index/live-owner/"); });
     require(repairs.empty(), text("{} missing or left over", counted(repairs.size(), "key")));
   });
   check("the cluster", [&] {
+    read_team_rules(snapshot);
     read_config(snapshot);
     read_node_rules(snapshot);
     read_nodes(snapshot);
     read_suspicions(snapshot);
     read_tokens(snapshot);
     read_members(snapshot);
+    check_catalog(snapshot);
   });
   if (found > most) result.problems.push_back(text("and {} more", found - most));
   return result;

@@ -1,6 +1,8 @@
 #include "persistence/rocks/database.hpp"
 
 #include <rocksdb/listener.h>
+#include <rocksdb/table.h>
+#include <rocksdb/utilities/table_properties_collectors.h>
 
 #include <array>
 #include <cstdio>
@@ -41,6 +43,15 @@ rocksdb::Options tuned() {
   options.write_buffer_size = std::size_t{16} << 20U;
   options.compression = rocksdb::kLZ4Compression;
   options.max_open_files = 256;
+  // Large blocks make a small index, and a partitioned one need not stay in memory. So a long history adds
+  // little to start-up.
+  rocksdb::BlockBasedTableOptions tables;
+  tables.block_size = std::size_t{32} << 10U;
+  tables.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(tables));
+  // Each task leaves deleted keys in the indexes of live tasks, which every list would have to step over.
+  options.table_properties_collector_factories.push_back(
+      rocksdb::NewCompactOnDeletionCollectorFactory(4096, 3072));
   options.max_file_opening_threads = 1;
   options.allow_fallocate = false;
   options.stats_dump_period_sec = 0;

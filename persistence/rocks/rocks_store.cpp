@@ -39,7 +39,9 @@ class RocksSnapshot final : public Snapshot {
   }
 
   void scan(const Range& range, const Visit& visit) const override {
-    const std::string end = past(range.prefix);
+    const std::string end =
+        range.before.empty() ? past(range.prefix) : std::min(past(range.prefix), range.before);
+    if (end <= std::max(range.prefix, range.from)) return;
     const rocksdb::Slice lower(std::max(range.prefix, range.from));
     const rocksdb::Slice upper(end);
     rocksdb::ReadOptions bounded = options_;
@@ -65,6 +67,13 @@ class RocksStore final : public DiskStore {
     must(make_folder(folder));
     reserve_.adjust();
     database_ = must(open_database(folder, Opening::ToWrite));
+  }
+
+  // So that the next start has no log to replay.
+  ~RocksStore() override {
+    worker_.stop();
+    if (database_ && !failed_ && !reserve_.nearly_full() && still_ours_())
+      database_->Flush({}).PermitUncheckedError();
   }
 
   void write(Batch batch, Reply<> done) override {

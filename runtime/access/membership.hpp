@@ -17,6 +17,7 @@ struct Application {
   NodeName name;
   KeyDigest key;
   bool login_only = false;
+  std::string origin;  // Its address.
 };
 
 // The record to store. `known` is the one that has the name now.

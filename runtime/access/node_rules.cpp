@@ -58,8 +58,8 @@ std::pair<std::vector<NodePolicy>*, std::vector<NodePolicy>::iterator> find_to_c
 
 bool is_member(const Principal& who, const std::string& project, const ClusterSettings& settings) {
   const auto found = std::ranges::find(settings.projects, project, &Project::name);
-  return who.administrator || found == settings.projects.end() || found->members.empty() ||
-         std::ranges::count(found->members, who.user) != 0;
+  return who.administrator || found == settings.projects.end() ||
+         (found->members.empty() && found->admins.empty()) || found->has(who.user);
 }
 
 std::vector<NodePolicy> policies_for(const Principal& who, const Rulebook& book,

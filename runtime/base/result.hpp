@@ -25,11 +25,12 @@ enum class Fault : std::uint8_t {
   Unreachable,
   TimedOut,
   Internal,
+  Busy,  // The caller is past a limit of their own, for now.
 };
 
 constexpr auto names(Fault /*tag*/) {
   return name_list("Invalid", "TooLarge", "NotFound", "WrongMethod", "Unauthenticated", "Forbidden",
-                   "Conflict", "Unavailable", "Storage", "Unreachable", "TimedOut", "Internal");
+                   "Conflict", "Unavailable", "Storage", "Unreachable", "TimedOut", "Internal", "Busy");
 }
 
 struct Error {

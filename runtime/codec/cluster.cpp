@@ -1,3 +1,4 @@
+#include "runtime/codec/catalog.hpp"
 #include "runtime/codec/mapping.hpp"
 #include "runtime/codec/pools.hpp"
 #include "schemas/records.capnp.h"
@@ -94,9 +95,68 @@ static HealthSettings get(schema::HealthSettings::Reader in) {
           .max_percent = in.getMaxPercent()};
 }
 
+// For the configuration, and for what commands have added to it.
+template <class Builder, class Rules>
+static void put_team_rules(Builder out, const Rules& rules) {
+  put_each(out.initProjects(count(rules.projects)), rules.projects,
+           [](schema::Project::Builder each, const Project& project) {
+             each.setName(view(project.name));
+             put(each.initMembers(count(project.members)), project.members);
+             put(each.initAdmins(count(project.admins)), project.admins);
+           });
+  put_each(out.initLabelRules(count(rules.label_rules)), rules.label_rules,
+           [](schema::LabelRule::Builder each, const LabelRule& rule) {
+             each.setKey(view(rule.key));
+             put(each.initValues(count(rule.values)), rule.values);
+             each.setPattern(view(rule.pattern.value_or("")));
+             each.setRequired(rule.required);
+           });
+}
+
+template <class Reader, class Rules>
+static void get_team_rules(Reader in, Rules& rules) {
+  rules.projects = get_each(in.getProjects(), [](schema::Project::Reader each) {
+    return Project{.name = get(each.getName()),
+                   .members = get_names<UserName>(each.getMembers()),
+                   .admins = get_names<UserName>(each.getAdmins())};
+  });
+  rules.label_rules = get_each(in.getLabelRules(), [](schema::LabelRule::Reader each) {
+    return LabelRule{.key = get(each.getKey()),
+                     .values = get(each.getValues()),
+                     .pattern = if_set(get(each.getPattern())),
+                     .required = each.getRequired()};
+  });
+}
+
+static void put(schema::TeamRules::Builder out, const TeamRules& rules) { put_team_rules(out, rules); }
+static TeamRules get(schema::TeamRules::Reader in) {
+  TeamRules rules;
+  get_team_rules(in, rules);
+  return rules;
+}
+
+static void put_team_settings(schema::ClusterConfig::Builder out, const ClusterConfig& config) {
+  out.setRegion(view(config.region.value_or("")));
+  out.setAuditRetention(config.audit_retention.count());
+  out.setRequestRate(config.request_rate);
+  out.setQueueLimit(config.queue_limit);
+  put_team_rules(out, config);
+}
+
+static void get_team_settings(schema::ClusterConfig::Reader in, ClusterConfig& config) {
+  config.region = if_set(get(in.getRegion()));
+  config.audit_retention = Duration{in.getAuditRetention()};
+  config.request_rate = in.getRequestRate();
+  config.queue_limit = in.getQueueLimit();
+  get_team_rules(in, config);
+}
+
 static void put(schema::ClusterConfig::Builder out, const ClusterConfig& config) {
   put(out.initHealthCheck(), config.health_check);
   out.setHealthyAfter(config.healthy_after.count());
+  put_team_settings(out, config);
+  put_each(out.initVolumes(count(config.volumes)), config.volumes,
+           [](schema::Volume::Builder each, const Volume& volume) { put(each, volume); });
   put_each(out.initFailureRules(count(config.failure_rules)), config.failure_rules,
            [](schema::FailureRule::Builder each, const FailureRule& rule) {
              each.setName(view(rule.name));
@@ -115,11 +175,7 @@ static void put(schema::ClusterConfig::Builder out, const ClusterConfig& config)
   out.setLogLimit(config.log_limit.value);
   out.setLogRetention(config.log_retention.value_or(Duration{}).count());
   put(out.initAdmins(count(config.admins)), config.admins);
-  put_each(out.initProjects(count(config.projects)), config.projects,
-           [](schema::Project::Builder each, const Project& project) {
-             each.setName(view(project.name));
-             put(each.initMembers(count(project.members)), project.members);
-           });
+
   put_each(out.initNodePolicies(count(config.node_policies)), config.node_policies,
            [](schema::NodePolicy::Builder each, const NodePolicy& policy) { put(each, policy); });
   put_each(out.initPools(count(config.pools)), config.pools,
@@ -140,12 +196,12 @@ static ClusterConfig get(schema::ClusterConfig::Reader in) {
                         .log_limit = {in.getLogLimit()},
                         .log_retention = if_set(Duration{in.getLogRetention()}),
                         .admins = get_names<UserName>(in.getAdmins())}};
-  config.projects = get_each(in.getProjects(), [](schema::Project::Reader each) {
-    return Project{.name = get(each.getName()), .members = get_names<UserName>(each.getMembers())};
-  });
+
   config.node_policies =
       get_each(in.getNodePolicies(), [](schema::NodePolicy::Reader each) { return get(each); });
   config.health_check = get(in.getHealthCheck());
+  get_team_settings(in, config);
+  config.volumes = get_each(in.getVolumes(), [](schema::Volume::Reader each) { return get(each); });
   config.healthy_after = Duration{in.getHealthyAfter()};
   config.failure_rules = get_each(in.getFailureRules(), [](schema::FailureRule::Reader each) {
     return FailureRule{.name = get(each.getName()),
@@ -166,5 +222,6 @@ static ClusterConfig get(schema::ClusterConfig::Reader in) {
 
 TROUPE_CODEC(Node, Node)
 TROUPE_CODEC(ClusterConfig, ClusterConfig)
+TROUPE_CODEC(TeamRules, TeamRules)
 
 }  // namespace troupe

@@ -29,9 +29,9 @@ struct ShimNotice {
   RunStatus status;
 };
 
-// For TaskPlan, TaskState, Attempt, Replica, Event, Node, ClusterConfig, NodeRules, Token, Member;
-// NodeMessage, AgentMessage; and Launch, StartMarker, Exit, RunStatus, ShimNotice, ShimRequest and
-// SessionRequest.
+// For TaskPlan, TaskState, Attempt, Replica, Event, Node, ClusterConfig, NodeRules, Token, Member, Volume,
+// Asset, Secret; NodeMessage, AgentMessage, Supplies; and Launch, StartMarker, Exit, RunStatus, ShimNotice,
+// ShimRequest and SessionRequest.
 template <class T>
 std::string encode(const T& value);
 

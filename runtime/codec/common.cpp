@@ -106,6 +106,7 @@ void put(schema::Sample::Builder out, const Sample& sample) {
   out.setWaitsIn(view(sample.waits_in));
   out.setLastLine(bytes(sample.last_line));
   out.setTimedOut(sample.timed_out);
+  if (sample.storage) put(out.initStorage(), *sample.storage);
 }
 
 Sample get(schema::Sample::Reader in) {
@@ -118,7 +119,8 @@ Sample get(schema::Sample::Reader in) {
           .exertion = from_wire<Exertion>(in.getExertion()),
           .waits_in = get(in.getWaitsIn()),
           .last_line = get(in.getLastLine()),
-          .timed_out = in.getTimedOut()};
+          .timed_out = in.getTimedOut(),
+          .storage = in.hasStorage() ? std::optional(get(in.getStorage())) : std::nullopt};
 }
 
 void put(schema::Plan::Builder out, const TaskPlan& plan) {
@@ -131,6 +133,7 @@ void put(schema::Plan::Builder out, const TaskPlan& plan) {
     each.setScript(view(role.command.script));
     put(each.initArgv(count(role.command.argv)), role.command.argv);
     each.setFromSpec(role.from_spec);
+    each.setStorage(role.storage.value);
     if (role.node) each.setNode(view(role.node->value));
   });
   out.setPool(view(plan.pool.value));
@@ -147,6 +150,8 @@ void put(schema::Plan::Builder out, const TaskPlan& plan) {
   put(out.initFatalCodes(count(plan.recovery.fatal_codes)), plan.recovery.fatal_codes);
   put(out.initFatalPatterns(count(plan.recovery.fatal_patterns)), plan.recovery.fatal_patterns);
   out.setDebug(plan.debug);
+  out.setDebugHold(plan.debug_hold.count());
+  if (plan.surroundings != Surroundings{}) put(out.initSurroundings(), plan.surroundings);
   put(out.initPreferredNodes(count(plan.preferred_nodes)), plan.preferred_nodes);
   put_each(out.initSpecs(count(plan.specs)), plan.specs, [](schema::Spec::Builder each, const Spec& spec) {
     each.setName(view(spec.name));
@@ -168,7 +173,8 @@ TaskPlan get(schema::Plan::Reader in) {
                 .gpu_models = get(each.getGpuModels()),
                 .command = {.script = get(each.getScript()), .argv = get(each.getArgv())},
                 .from_spec = each.getFromSpec(),
-                .node = if_set(NodeName{get(each.getNode())})};
+                .node = if_set(NodeName{get(each.getNode())}),
+                .storage = {each.getStorage()}};
   };
   const auto spec = [](schema::Spec::Reader each) {
     return Spec{.name = get(each.getName()),
@@ -196,7 +202,9 @@ TaskPlan get(schema::Plan::Reader in) {
           .inside = if_set(TaskId{in.getInside()}),
           .monitoring = get(in.getMonitoring()),
           .debug = in.getDebug(),
-          .preferred_nodes = get_names<NodeName>(in.getPreferredNodes())};
+          .preferred_nodes = get_names<NodeName>(in.getPreferredNodes()),
+          .surroundings = get(in.getSurroundings()),
+          .debug_hold = Duration{in.getDebugHold()}};
 }
 
 void put(schema::RunKey::Builder out, const RunKey& key) {
@@ -235,6 +243,9 @@ void put(schema::Exit::Builder out, const Exit& exit) {
   out.setMessage(bytes(exit.message));
   out.setAfterThaw(exit.after_thaw);
   out.setOutOfMemory(exit.out_of_memory);
+  out.setMemoryLimit(exit.memory_limit.value);
+  out.setMemoryPeak(exit.memory_peak.value);
+  if (exit.obstacle != Obstacle::None) out.setObstacle(view(std::string(name_of(exit.obstacle))));
 }
 
 Exit get(schema::Exit::Reader in) {
@@ -244,18 +255,24 @@ Exit get(schema::Exit::Reader in) {
           .stopped = in.getStopped(),
           .message = get(in.getMessage()),
           .after_thaw = in.getAfterThaw(),
-          .out_of_memory = in.getOutOfMemory()};
+          .out_of_memory = in.getOutOfMemory(),
+          .memory_limit = {in.getMemoryLimit()},
+          .memory_peak = {in.getMemoryPeak()},
+          .obstacle = in.hasObstacle() ? from_name<Obstacle>(get(in.getObstacle())).value_or(Obstacle::None)
+                                       : Obstacle::None};
 }
 
 void put(schema::RunStatus::Builder out, const RunStatus& status) {
   if (status.started) put(out.initStarted(), *status.started);
   if (status.exit) put(out.initExit(), *status.exit);
   out.setFrozen(status.frozen);
+  out.setHealthy(status.healthy);
   out.setFrozenFor(status.frozen_for.count());
 }
 
 RunStatus get(schema::RunStatus::Reader in) {
-  RunStatus status{.frozen = in.getFrozen(), .frozen_for = Duration{in.getFrozenFor()}};
+  RunStatus status{
+      .frozen = in.getFrozen(), .frozen_for = Duration{in.getFrozenFor()}, .healthy = in.getHealthy()};
   if (in.hasStarted()) status.started = get(in.getStarted());
   if (in.hasExit()) status.exit = get(in.getExit());
   return status;
@@ -289,6 +306,7 @@ void put(schema::Profile::Builder out, const Profile& profile) {
   out.setNetworkGroup(view(profile.network_group));
   put(out.initCapacity(), profile.capacity);
   out.setVersion(view(profile.version));
+  if (profile.condition != Condition{}) put(out.initCondition(), profile.condition);
 }
 
 Profile get(schema::Profile::Reader in) {
@@ -296,7 +314,8 @@ Profile get(schema::Profile::Reader in) {
           .address = get(in.getAddress()),
           .network_group = get(in.getNetworkGroup()),
           .capacity = get(in.getCapacity()),
-          .version = get(in.getVersion())};
+          .version = get(in.getVersion()),
+          .condition = get(in.getCondition())};
 }
 
 }  // namespace mapping

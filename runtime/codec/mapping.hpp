@@ -103,6 +103,23 @@ Capacity get(schema::Capacity::Reader in);
 void put(schema::Profile::Builder out, const Profile& profile);
 Profile get(schema::Profile::Reader in);
 
+void put(capnp::List<std::uint16_t>::Builder out, const std::vector<Port>& ports);
+std::vector<Port> get(capnp::List<std::uint16_t>::Reader in);
+void put(capnp::List<schema::Mount>::Builder out, const std::vector<Mount>& mounts);
+std::vector<Mount> get(capnp::List<schema::Mount>::Reader in);
+void put(schema::HealthCheck::Builder out, const HealthCheck& check);
+HealthCheck get(schema::HealthCheck::Reader in);
+void put(schema::Surroundings::Builder out, const Surroundings& around);
+Surroundings get(schema::Surroundings::Reader in);
+void put(schema::StorageRules::Builder out, const StorageRules& rules);
+StorageRules get(schema::StorageRules::Reader in);
+void put(schema::StorageUse::Builder out, const StorageUse& use);
+StorageUse get(schema::StorageUse::Reader in);
+void put(schema::Condition::Builder out, const Condition& condition);
+Condition get(schema::Condition::Reader in);
+void put(capnp::List<schema::CardUse>::Builder out, const std::vector<CardUse>& cards);
+std::vector<CardUse> get(capnp::List<schema::CardUse>::Reader in);
+
 std::string flatten(capnp::MessageBuilder& message);
 Result<> with_message(std::string_view bytes, const std::function<void(capnp::MessageReader&)>& read);
 

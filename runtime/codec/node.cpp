@@ -32,12 +32,13 @@ static void put(schema::Gang::Builder out, const Gang& gang) {
   put_each(out.initPeers(count(gang.peers)), gang.peers, [](schema::Peer::Builder each, const Peer& peer) {
     each.setAddress(view(peer.address));
     each.setGpus(peer.gpus);
+    if (!peer.ports.empty()) put(each.initPorts(count(peer.ports)), peer.ports);
   });
 }
 
 static Gang get(schema::Gang::Reader in) {
   const auto peer = [](schema::Peer::Reader each) {
-    return Peer{.address = get(each.getAddress()), .gpus = each.getGpus()};
+    return Peer{.address = get(each.getAddress()), .gpus = each.getGpus(), .ports = get(each.getPorts())};
   };
   return {.plan = get(in.getPlan()), .peers = get_each(in.getPeers(), peer), .owner = {get(in.getOwner())}};
 }
@@ -46,6 +47,8 @@ static void put(schema::Assignment::Builder out, const Assignment& assignment) {
   out.setGoal(static_cast<schema::Goal>(assignment.goal));
   out.setPort(assignment.port.value_or(Port{}).value);
   out.setLeased(assignment.leased);
+  out.setImage(view(assignment.image.value));
+  if (assignment.storage != StorageRules{}) put(out.initStorage(), assignment.storage);
   if (assignment.monitoring) put(out.initMonitoring(), *assignment.monitoring);
   out.setOwner(view(assignment.owner.value));
   out.setGrace(assignment.grace.value_or(Duration{}).count());
@@ -71,7 +74,9 @@ static Assignment get(schema::Assignment::Reader in) {
       .leased = in.getLeased(),
       .monitoring = in.hasMonitoring() ? std::optional(get(in.getMonitoring())) : std::nullopt,
       .owner = {get(in.getOwner())},
-      .grace = if_set(Duration{in.getGrace()})};
+      .grace = if_set(Duration{in.getGrace()}),
+      .image = {get(in.getImage())},
+      .storage = get(in.getStorage())};
   const auto described = [&](const DesiredReplica& each) {
     return each.started || (assignment.gang && each.key.replica.value < assignment.gang->peers.size());
   };
@@ -99,34 +104,56 @@ static Desired get(schema::Desired::Reader in) {
       .terms = {.on_lapse = from_wire<OnLapse>(in.getOnLapse()), .log_limit = {in.getLogLimit()}}};
 }
 
+static void put(schema::Observation::Builder out, const Observation& observation) {
+  put(out.initKey(), observation.key);
+  out.setPrepared(observation.prepared);
+  out.setActivity(view(observation.activity));
+  out.setPort(observation.port.value_or(Port{}).value);
+  put(out.initProcess(), observation.process);
+  put(out.initHolds(), observation.holds);
+  if (observation.sample) put(out.initSample(), *observation.sample);
+  put(out.initPorts(count(observation.ports)), observation.ports);
+  out.setImage(view(observation.image.value));
+  put_each(out.initMilestones(count(observation.milestones)), observation.milestones,
+           [](schema::Milestone::Builder each, const Milestone& milestone) {
+             each.setReason(view(milestone.reason));
+             each.setMessage(view(milestone.message));
+           });
+  out.setKnowsSurroundings(observation.knows_surroundings);
+}
+
+static Observation get(schema::Observation::Reader in) {
+  const auto milestone = [](schema::Milestone::Reader each) {
+    return Milestone{.reason = get(each.getReason()), .message = get(each.getMessage())};
+  };
+  return {.key = get(in.getKey()),
+          .prepared = in.getPrepared(),
+          .activity = get(in.getActivity()),
+          .port = if_set(Port{in.getPort()}),
+          .process = get(in.getProcess()),
+          .holds = get(in.getHolds()),
+          .sample = in.hasSample() ? std::optional(get(in.getSample())) : std::nullopt,
+          .ports = get(in.getPorts()),
+          .image = {get(in.getImage())},
+          .milestones = get_each(in.getMilestones(), milestone),
+          .knows_surroundings = in.getKnowsSurroundings()};
+}
+
 static void put(schema::Report::Builder out, const Report& report) {
   put(out.initHeader(), report.header);
   put(out.initProfile(), report.profile);
   put_each(out.initReplicas(count(report.replicas)), report.replicas,
-           [](schema::Observation::Builder each, const Observation& observation) {
-             put(each.initKey(), observation.key);
-             each.setPrepared(observation.prepared);
-             each.setActivity(view(observation.activity));
-             each.setPort(observation.port.value_or(Port{}).value);
-             put(each.initProcess(), observation.process);
-             put(each.initHolds(), observation.holds);
-             if (observation.sample) put(each.initSample(), *observation.sample);
-           });
+           [](schema::Observation::Builder each, const Observation& observation) { put(each, observation); });
+  put(out.initCards(count(report.cards)), report.cards);
+  out.setSentAt(micros(report.sent_at));
 }
 
 static Report get(schema::Report::Reader in) {
-  const auto observation = [](schema::Observation::Reader each) {
-    return Observation{.key = get(each.getKey()),
-                       .prepared = each.getPrepared(),
-                       .activity = get(each.getActivity()),
-                       .port = if_set(Port{each.getPort()}),
-                       .process = get(each.getProcess()),
-                       .holds = get(each.getHolds()),
-                       .sample = each.hasSample() ? std::optional(get(each.getSample())) : std::nullopt};
-  };
   return {.header = get(in.getHeader()),
           .profile = get(in.getProfile()),
-          .replicas = get_each(in.getReplicas(), observation)};
+          .replicas = get_each(in.getReplicas(), [](schema::Observation::Reader each) { return get(each); }),
+          .cards = get(in.getCards()),
+          .sent_at = uptime_at(in.getSentAt())};
 }
 
 static void put(schema::Renewal::Builder out, const Renewal& renewal) {

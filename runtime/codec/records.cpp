@@ -62,6 +62,9 @@ static void put(schema::TaskState::Builder out, const TaskState& state) {
   out.setFinishedAt(micros(state.finished_at));
   out.setActualPool(view(state.actual_pool.value));
   out.setSpec(view(state.spec));
+  out.setCloned(state.cloned);
+  put(out.initShared(count(state.settings.shared)), state.settings.shared);
+  out.setImage(view(state.image.value));
   out.setParent(state.parent.value_or(TaskId{}).value);
 }
 
@@ -75,7 +78,8 @@ static TaskState get(schema::TaskState::Reader in) {
                        .priority = from_wire<Priority>(in.getPriority()),
                        .time_limit = if_set(Duration{in.getTimeLimit()}),
                        .labels = get(in.getLabels()),
-                       .visibility = from_wire<Visibility>(in.getVisibility())},
+                       .visibility = from_wire<Visibility>(in.getVisibility()),
+                       .shared = get_names<UserName>(in.getShared())},
           .status = from_wire<Status>(in.getStatus()),
           .substatus = from_wire<Substatus>(in.getSubstatus()),
           .reached = in.getReached(),
@@ -89,7 +93,9 @@ static TaskState get(schema::TaskState::Reader in) {
           .finished_at = if_set(time_at(in.getFinishedAt())),
           .actual_pool = {get(in.getActualPool())},
           .spec = get(in.getSpec()),
-          .parent = if_set(TaskId{in.getParent()})};
+          .parent = if_set(TaskId{in.getParent()}),
+          .image = {get(in.getImage())},
+          .cloned = in.getCloned()};
 }
 
 static void put(schema::Attempt::Builder out, const Attempt& attempt) {
@@ -115,6 +121,7 @@ static void put(schema::Attempt::Builder out, const Attempt& attempt) {
   put(out.initFaulty(count(attempt.faulty)), attempt.faulty);
   out.setDiagnosed(attempt.diagnosed);
   out.setEarned(attempt.earned);
+  out.setDecidedAt(micros(attempt.decided_at));
   out.setRetryAt(micros(attempt.retry_at));
 }
 
@@ -141,7 +148,8 @@ static Attempt get(schema::Attempt::Reader in) {
           .faulty = get_names<NodeName>(in.getFaulty()),
           .diagnosed = in.getDiagnosed(),
           .earned = in.getEarned(),
-          .retry_at = if_set(time_at(in.getRetryAt()))};
+          .retry_at = if_set(time_at(in.getRetryAt())),
+          .decided_at = if_set(time_at(in.getDecidedAt()))};
 }
 
 static void put(schema::Replica::Builder out, const Replica& replica) {
@@ -156,6 +164,11 @@ static void put(schema::Replica::Builder out, const Replica& replica) {
   put(out.initProcess(), replica.process);
   out.setUnreachable(replica.unreachable);
   out.setUnconfirmed(replica.unconfirmed);
+  put(out.initPorts(count(replica.ports)), replica.ports);
+  out.setMilestones(replica.milestones);
+  out.setRestarts(replica.restarts);
+  out.setQuickEnds(replica.quick_ends);
+  out.setNotBefore(micros(replica.not_before));
   if (replica.sample) put(out.initSample(), *replica.sample);
 }
 
@@ -171,7 +184,12 @@ static Replica get(schema::Replica::Reader in) {
           .process = get(in.getProcess()),
           .unreachable = in.getUnreachable(),
           .unconfirmed = in.getUnconfirmed(),
-          .sample = in.hasSample() ? std::optional(get(in.getSample())) : std::nullopt};
+          .sample = in.hasSample() ? std::optional(get(in.getSample())) : std::nullopt,
+          .ports = get(in.getPorts()),
+          .milestones = in.getMilestones(),
+          .restarts = in.getRestarts(),
+          .quick_ends = in.getQuickEnds(),
+          .not_before = if_set(time_at(in.getNotBefore()))};
 }
 
 static void put(schema::Event::Builder out, const Event& event) {

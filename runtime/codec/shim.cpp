@@ -20,6 +20,41 @@ static Account get(schema::Account::Reader in) {
           .home = get(in.getHome())};
 }
 
+static void put(schema::Container::Builder out, const Container& container) {
+  out.setRunc(view(container.runc));
+  out.setBundle(view(container.bundle));
+  out.setImage(view(container.image));
+  out.setLayer(view(container.layer));
+}
+
+static Container get(schema::Container::Reader in) {
+  return {.runc = get(in.getRunc()),
+          .bundle = get(in.getBundle()),
+          .image = get(in.getImage()),
+          .layer = get(in.getLayer())};
+}
+
+static void put_confinement(schema::Launch::Builder out, const Confinement& confinement) {
+  put_each(out.initGroups(count(confinement.groups)), confinement.groups,
+           [](schema::Cgroup::Builder each, const Cgroup& group) {
+             each.setFolder(view(group.folder));
+             put(each.initSettings(count(group.settings)), group.settings);
+           });
+  out.setDeviceGroup(view(confinement.device_group));
+  out.setDeniedDevices(kj::arrayPtr(confinement.denied_devices.data(), confinement.denied_devices.size()));
+  out.setMemoryLimit(confinement.memory_limit.value);
+}
+
+static Confinement get_confinement(schema::Launch::Reader in) {
+  const auto group = [](schema::Cgroup::Reader each) {
+    return Cgroup{.folder = get(each.getFolder()), .settings = get(each.getSettings())};
+  };
+  return {.groups = get_each(in.getGroups(), group),
+          .device_group = get(in.getDeviceGroup()),
+          .denied_devices = get_each(in.getDeniedDevices(), [](std::uint64_t device) { return device; }),
+          .memory_limit = {in.getMemoryLimit()}};
+}
+
 static void put(schema::Launch::Builder out, const Launch& launch) {
   put(out.initKey(), launch.key);
   out.setScript(view(launch.script));
@@ -31,6 +66,11 @@ static void put(schema::Launch::Builder out, const Launch& launch) {
   if (launch.account) put(out.initAccount(), *launch.account);
   out.setLogLimit(launch.log_limit.value);
   out.setLeased(launch.leased);
+  put_confinement(out, launch.confinement);
+  if (launch.container) put(out.initContainer(), *launch.container);
+  put(out.initMounts(count(launch.mounts)), launch.mounts);
+  put(out.initMasked(count(launch.masked)), launch.masked);
+  if (launch.health_check) put(out.initHealthCheck(), *launch.health_check);
 }
 
 static Launch get(schema::Launch::Reader in) {
@@ -43,7 +83,12 @@ static Launch get(schema::Launch::Reader in) {
           .gpus = get(in.getGpus()),
           .account = in.hasAccount() ? std::optional(get(in.getAccount())) : std::nullopt,
           .log_limit = {in.getLogLimit()},
-          .leased = in.getLeased()};
+          .leased = in.getLeased(),
+          .confinement = get_confinement(in),
+          .container = in.hasContainer() ? std::optional(get(in.getContainer())) : std::nullopt,
+          .mounts = get(in.getMounts()),
+          .masked = get(in.getMasked()),
+          .health_check = in.hasHealthCheck() ? std::optional(get(in.getHealthCheck())) : std::nullopt};
 }
 
 static void put(schema::StartMarker::Builder out, const StartMarker& marker) {

@@ -81,6 +81,12 @@ void check_references(const ClusterRequest& request, const Value& document) {
   refuse_twins(request.nodes, document, "nodes");
   refuse_twins(request.pools, document, "pools");
   refuse_twins(request.projects, document, "projects");
+  refuse_twins(request.volumes, document, "volumes");
+  for (std::size_t index = 0; index < request.label_rules.size(); ++index) {
+    if (std::ranges::count(request.label_rules, request.label_rules[index].key, &LabelRule::key) == 1)
+      continue;
+    position_of(document, "labels", index, "key").refuse("two rules have this key; join them");
+  }
   Strings pools;
   for (const Pool& pool : request.pools) {
     check_pool(pool, document.find("pools")->items.at(pools.size()));
@@ -162,6 +168,19 @@ const Fields& table(const FailureRule* /*type*/) {
   return fields;
 }
 
+const Fields& table(const LabelRule* /*type*/) {
+  using T = LabelRule;
+  static const auto fields =
+      Table<T>("LabelRule", Side::Input)
+          .field<&T::key>("key", "A key that is allowed; * for all others.",
+                          {.most = 253, .check = check_variable, .required = true})
+          .field<&T::values>("values", "The values that it may have.", {.most = 1024})
+          .field<&T::pattern>("pattern", "Or a regular expression for the whole value.",
+                              {.most = 1024, .check = check_pattern})
+          .field<&T::required>("required", "Whether every task must have it.");
+  return fields;
+}
+
 const Fields& table(const ClusterRequest* /*type*/) {
   using T = ClusterRequest;
   static const auto fields =
@@ -172,7 +191,7 @@ const Fields& table(const ClusterRequest* /*type*/) {
           .field<&T::nodes>("nodes", "The nodes that local mode creates, or the agents that may join.",
                             {.most = most_nodes})
           .field<&T::pools>("pools", "Without any there is one, named default.", {.most = 256})
-          .field<&T::region>("region", "The cluster's region.", inactive)
+          .field<&T::region>("region", "Where it is, for the names of contexts.", {.check = check_identifier})
           .field<&T::lease>("lease", "How long a task that may be resubmitted runs on a silent node.",
                             {.least = 1})
           .field<&T::on_lapse>("on_lapse", "What its replicas do after that.")
@@ -190,8 +209,12 @@ const Fields& table(const ClusterRequest* /*type*/) {
           .field<&T::peers>("peers", "Other clusters.", inactive)
           .field<&T::node_policies>("node_policies", "Who may use which nodes.", {.most = 1024})
           .field<&T::projects>("projects", "Groups of users.", {.most = 10000})
-          .field<&T::volumes>("volumes", "Shared storage.", inactive)
-          .field<&T::labels>("labels", "Rules for labels.", inactive)
+          .field<&T::volumes>("volumes", "Folders that tasks may mount.", {.most = 1024})
+          .field<&T::label_rules>("labels", "Which labels tasks may and must have.", {.most = 256})
+          .field<&T::audit_retention>("audit_retention", "How long the audit log is kept.", {.least = 1})
+          .field<&T::request_rate>("request_rate", "Requests a second of each user.",
+                                   {.least = 1, .most = 1'000'000})
+          .field<&T::queue_limit>("queue_limit", "Live tasks of each user.", {.least = 1})
           .field<&T::admins>("admins", "Users who may manage all tasks and nodes.",
                              {.most = 1024, .check = check_filled});
   return fields;
@@ -215,6 +238,7 @@ Result<ClusterFile> read_cluster(const Value& document) {
   return guarded([&] {
     ClusterFile file{.document = document};
     file.request = from_value<ClusterRequest>(document, &file.ignored);
+    for (Volume& volume : file.request.volumes) volume = tidied(std::move(volume));
     check_times(file.request, document);
     check_references(file.request, document);
     check_policies(file.request, document);

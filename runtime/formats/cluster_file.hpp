@@ -2,6 +2,7 @@
 
 #include "runtime/formats/forms.hpp"
 #include "runtime/formats/pool_tables.hpp"
+#include "runtime/formats/volume_tables.hpp"
 #include "runtime/model/config.hpp"
 
 // A cluster as it is written. docs/cluster-file.md is the manual.
@@ -14,11 +15,8 @@ inline constexpr std::uint32_t most_node_gpus = 4096;
 struct ClusterRequest : ClusterSettings {
   std::vector<NodeRequest> nodes;
   std::vector<Pool> pools;
-  std::optional<std::string> region;
-  Value peers;
 
-  Value volumes;
-  Value labels;
+  Value peers;
 };
 
 // A mapping, or just the command.
@@ -27,6 +25,7 @@ TROUPE_FORM(HealthSettings);
 const Fields& table(const NodeRequest* type);
 
 const Fields& table(const FailureRule* type);
+const Fields& table(const LabelRule* type);
 const Fields& table(const ClusterRequest* type);
 
 struct ClusterFile {

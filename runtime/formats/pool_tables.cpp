@@ -66,7 +66,10 @@ const Fields& table(const Project* /*type*/) {
       Table<Project>("ProjectRequest", Side::Input)
           .field<&Project::name>("name", "The project's name.", identifier)
           .field<&Project::members>("members", "Who may submit to it; anyone, if none is listed.",
-                                    {.most = 10000, .check = check_filled});
+                                    {.most = 10000, .check = check_filled})
+          .field<&Project::admins>("admins",
+                                   "Members who manage its members, and may see and stop its tasks.",
+                                   {.most = 1024, .check = check_filled});
   return fields;
 }
 

@@ -1,19 +1,15 @@
 #include "runtime/formats/task_file.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "runtime/base/format.hpp"
 #include "runtime/base/unicode.hpp"
+#include "runtime/formats/task_surroundings.hpp"
+#include "runtime/frameworks/workloads.hpp"
+#include "runtime/model/image.hpp"
 
 namespace troupe {
 namespace {
-
-[[noreturn]] void refuse_at(const Value& document, std::string_view key, std::string_view problem) {
-  const Place root{.value = document};
-  const Value* item = document.find(key);
-  (item != nullptr ? root.child(*item) : root).refuse(problem);
-}
 
 // The script that the command runs, or else its program.
 std::string default_name(const Command& command) {
@@ -30,15 +26,28 @@ std::string default_name(const Command& command) {
   return check_identifier(name) && !parse_integer(name) ? name : "task";
 }
 
-std::string resolve_workdir(const std::string& written, const SubmitContext& context) {
-  using Path = std::filesystem::path;
-  const bool in_home = written == "~" || written.starts_with("~/");
-  Path path = in_home ? Path(context.home + written.substr(1)) : Path(context.folder) / written;
-  // `..` stays: after a symbolic link, only the file system knows where it leads.
-  while (path.has_relative_path() && (path.filename().empty() || path.filename() == ".")) {
-    path = path.parent_path();
+// The image's, if that stands in for the command.
+std::string default_name(const TaskPlan& plan) {
+  const Command& command = plan.role_of(decider_of(plan).value_or(ReplicaIndex{})).command;
+  return default_name(
+      command.empty() ? Command{.argv = {parse_image(plan.surroundings.image).value_or(ImageName{}).place}}
+                      : command);
+}
+
+// In an image or an upload, the submitter's folders mean nothing, and a relative path stays so.
+std::string resolve_folder(const std::string& written, const TaskRequest& request,
+                           const SubmitContext& context) {
+  const bool outside = !request.image && (!request.upload || written.starts_with('~'));
+  return outside ? resolve_path(written, context) : tidy_path(written).value_or(written);
+}
+
+Duration resolve_debug_hold(const TaskRequest& request, const Value& document) {
+  if (!request.debug.value_or(request.debug_hold.has_value())) return {};
+  if (request.type != WorkloadType::Ray) {
+    refuse_at(document, request.debug ? "debug" : "debug_hold",
+              "only a Ray cluster is kept after its job; for other types, use `troupe resubmit --debug`");
   }
-  return path;
+  return request.debug_hold.value_or(default_ray_hold);
 }
 
 bool gives_size(const ResourceRequest& resources) {
@@ -57,7 +66,11 @@ Role resolve_role(const std::string& name, const RoleRequest& role, const TaskRe
                   const Value& document) {
   const ResourceRequest& own = role.resources;
   const ResourceRequest& shared = task.resources;
-  if (!role.command && !task.command && !task.image) {
+  const bool built_in = has_built_in_command(task.type, name);
+  // Only the first replica of an MPI task runs a command.
+  const bool served = task.type == WorkloadType::Mpi && !task.roles.empty() && lower(name) == "worker" &&
+                      task.roles.size() > 1;
+  if (!role.command && !task.command && !task.image && !built_in && !served) {
     refuse_at(document, "roles",
               task.roles.empty() ? "there is no command; add `command:` to the file, or give one after --"
                                  : text("role {} has no command; give it one, or give the task one", name));
@@ -68,8 +81,9 @@ Role resolve_role(const std::string& name, const RoleRequest& role, const TaskRe
                         .cpus = own.cpus.value_or(shared.cpus.value_or(one_cpu)),
                         .memory = own.memory.value_or(shared.memory.value_or(Bytes{}))},
           .gpu_models = (own.gpu_model.each.empty() ? shared : own).gpu_model.each,
-          .command = role.command.value_or(task.command.value_or(Command{})),
-          .from_spec = !task.spec.each.empty() && !gives_size(own)};
+          .command = role.command.value_or(built_in ? Command{} : task.command.value_or(Command{})),
+          .from_spec = !task.spec.each.empty() && !gives_size(own),
+          .storage = own.storage.value_or(shared.storage.value_or(Bytes{}))};
 }
 
 std::vector<Role> resolve_roles(const TaskRequest& request, const Value& document) {
@@ -81,10 +95,19 @@ std::vector<Role> resolve_roles(const TaskRequest& request, const Value& documen
   }
   std::vector<Role> roles;
   for (const auto& [name, role] : request.roles) roles.push_back(resolve_role(name, role, request, document));
-  // Rank 0 hosts the rendezvous, whatever the order of the keys.
-  std::ranges::stable_partition(
-      roles, [](const Role& role) { return lower(role.name) == "master" || lower(role.name) == "chief"; });
   return roles;
+}
+
+void arrange(TaskPlan& plan, const TaskRequest& request, const Value& document) {
+  if (const auto arranged = arrange_roles(plan, !request.roles.empty()); !arranged)
+    refuse_at(document, "roles", arranged.error().message);
+  if (plan.type != WorkloadType::Ray) return;
+  Command& job = plan.roles.back().command;
+  if (job.empty()) job = request.command.value_or(Command{});
+  if (job.empty()) {
+    refuse_at(document, "command",
+              "there is no command for Ray's submitter; add `command:` to the file, or give one after --");
+  }
 }
 
 void check_labels(const StringMap& labels, const Value& document) {
@@ -105,14 +128,12 @@ TaskFile read(const Value& document, const SubmitContext& context) {
   }
   TaskFile file;
   TaskRequest& request = file.request = from_value<TaskRequest>(document, &file.unsupported);
-  if (request.type != WorkloadType::Command && request.type != WorkloadType::Pytorch) {
-    file.unsupported.push_back(
-        text("{} {}", Place{.value = document}.child(*document.find("type")).describe(), request.type));
-  }
+
   check_labels(request.labels, document);
   if (!request.spec.each.empty() && gives_size(request.resources)) {
     refuse_at(document, "spec", "a spec stands in place of resources; leave one of them out");
   }
+  if (request.image) request.inherit_env = false;
   if (!request.inherit_env) request.inherited_env.clear();
 
   TaskPlan& plan = file.resolved.plan;
@@ -121,11 +142,15 @@ TaskFile read(const Value& document, const SubmitContext& context) {
           .pool = request.pool.value_or(PoolName{}),
           .project = request.project.value_or(""),
           .task_class = request.task_class,
-          .workdir = resolve_workdir(request.workdir.value_or("."), context),
+          .workdir = resolve_folder(request.workdir.value_or("."), request, context),
           .env = request.env,
-          .inherited_env = request.inherited_env,
+
           .grace = request.grace,
           .network = resolve_network(trim(request.network_group.value_or("prefer")))};
+  plan.surroundings = read_surroundings(request, document, context);
+  plan.inherited_env = request.inherited_env;
+  plan.debug_hold = resolve_debug_hold(request, document);
+  arrange(plan, request, document);
   // The cluster knows their sizes.
   for (const auto& spec : request.spec.each) plan.specs.push_back({.name = spec});
   if (!plan.specs.empty() && std::ranges::none_of(plan.roles, &Role::from_spec)) {
@@ -148,7 +173,10 @@ TaskFile read(const Value& document, const SubmitContext& context) {
   }
   plan.monitoring.progress_pattern = request.progress_pattern.value_or("");
   if (request.output) {
-    plan.monitoring.output = resolve_workdir(*request.output, {.folder = plan.workdir, .home = context.home});
+    const bool anchored = plan.workdir.starts_with('/');
+    plan.monitoring.output =
+        anchored ? resolve_path(*request.output, {.folder = plan.workdir, .home = context.home})
+                 : *request.output;
     request.output = plan.monitoring.output;
   }
   for (const auto& node : request.exclude.each) plan.exclude.push_back({node});
@@ -160,13 +188,13 @@ TaskFile read(const Value& document, const SubmitContext& context) {
     refuse_at(document, "workdir",
               "the working folder's path is not valid UTF-8; choose another with --workdir");
   }
-  file.resolved.settings = {.name = request.name.value_or(default_name(plan.roles.front().command)),
+  file.resolved.settings = {.name = request.name.value_or(default_name(plan)),
                             .priority = request.priority,
                             .time_limit = request.time_limit,
                             .labels = request.labels,
                             .visibility = request.visibility};
   request.name = file.resolved.settings.name;
-  request.workdir = plan.workdir;
+  request.workdir = if_any(plan.workdir);
   return file;
 }
 

@@ -1,5 +1,6 @@
 #include "runtime/formats/task_request.hpp"
 
+#include "runtime/formats/volume_tables.hpp"
 #include "runtime/monitoring/log_line.hpp"
 #include "runtime/monitoring/patterns.hpp"
 
@@ -13,7 +14,8 @@ const Fields& table(const ResourceRequest* /*type*/) {
           .field<&T::cpus>("cpus", "A share, not a cap: 2, 0.5 or 500m. 1 by default.", {.least = 1})
           .field<&T::memory>("memory", "Set aside on the node: 512Mi, 16Gi or 16G. None by default.",
                              {.least = 1})
-          .field<&T::storage>("storage", "Ephemeral storage.", {.least = 1, .inactive = true})
+          .field<&T::storage>("storage", "The most ephemeral storage that it may use. No limit by default.",
+                              {.least = 1})
           .field<&T::gpu_model>("gpu_model", "The GPU models that it may use.",
                                 {.most = 64, .check = check_filled});
   return fields;
@@ -32,13 +34,16 @@ const Fields& table(const RoleRequest* /*type*/) {
 
 const Fields& table(const MountRequest* /*type*/) {
   using T = MountRequest;
-  static const auto fields = Table<T>("MountRequest", Side::Input)
-                                 .field<&T::volume>("volume", "A volume's name.")
-                                 .field<&T::dataset>("dataset", "NAME or NAME:VERSION.")
-                                 .field<&T::model>("model", "NAME or NAME:VERSION.")
-                                 .field<&T::subpath>("subpath", "A folder within it.")
-                                 .field<&T::path>("path", "Where the replica sees it.", {.required = true})
-                                 .field<&T::access>("access", "Read, or read and write.");
+  static const auto fields =
+      Table<T>("MountRequest", Side::Input)
+          .field<&T::volume>("volume", "A volume's name.", {.check = check_identifier})
+          .field<&T::dataset>("dataset", "NAME or NAME:VERSION.", {.most = 127, .check = check_filled})
+          .field<&T::model>("model", "NAME or NAME:VERSION.", {.most = 127, .check = check_filled})
+          .field<&T::subpath>("subpath", "A folder within it.", {.most = 4096, .check = check_subpath})
+          .field<&T::path>("path", "Where the replica sees it.",
+                           {.most = 4096, .check = check_absolute_path, .required = true})
+          .field<&T::access>("access",
+                             "By default, all that its owner has on a volume, and r for the others.");
   return fields;
 }
 
@@ -47,9 +52,10 @@ const Fields& table(const HealthCheckRequest* /*type*/) {
   static const auto fields =
       Table<T>("HealthCheckRequest", Side::Input)
           .field<&T::port>("port", "The name of one of the task's ports.")
-          .field<&T::path>("path", "The HTTP path to ask for.")
+          .field<&T::path>("path", "The HTTP path to ask for. Without it, a connection is enough.",
+                           {.most = 1024})
           .field<&T::command>("command", "In place of an HTTP request.")
-          .field<&T::timeout>("timeout", "How long it may take to pass.", {.least = 1});
+          .field<&T::timeout>("timeout", "How long it may fail; 10m by default.", {.least = 1});
   return fields;
 }
 
@@ -107,7 +113,7 @@ const Fields& table(const TaskRequest* /*type*/) {
   static const auto fields =
       Table<T>("TaskRequest", Side::Input)
           .field<&T::name>("name", "By default, that of the program.", {.most = 253, .check = check_filled})
-          .field<&T::type>("type", "The workload type; command and pytorch are supported.")
+          .field<&T::type>("type", "The workload type.")
           .field<&T::command>("command", "A string goes to bash; a list is a program and its arguments.")
           .field<&T::replicas>("replicas", "The size of the gang; 1 by default.",
                                {.least = 1, .most = most_replicas})
@@ -132,7 +138,8 @@ const Fields& table(const TaskRequest* /*type*/) {
                                     "That environment, as the client sends it. It is never shown.",
                                     {.check = check_variable})
           .field<&T::labels>("labels", "For finding tasks.", {.most = 64, .check = check_variable})
-          .field<&T::visibility>("visibility", "Recorded; only the owner and administrators see a task.")
+          .field<&T::visibility>("visibility",
+                                 "With project, the members of its project may see and clone it.")
           .field<&T::spec>("spec",
                            "In place of resources: sizes that the pool offers, in order of preference.",
                            {.most = 16, .check = check_identifier})
@@ -141,18 +148,23 @@ const Fields& table(const TaskRequest* /*type*/) {
                                      {.most = 16, .check = check_identifier})
           .field<&T::network_group>("network_group", "prefer, require or a group's name.",
                                     {.most = 253, .check = check_filled})
-          .field<&T::image>("image", "An OCI image.", inactive)
-          .field<&T::upload>("upload", "A folder to send along.", inactive)
-          .field<&T::secrets>("secrets", "Names of secrets to give it.", inactive)
-          .field<&T::mounts>("mounts", "Volumes, datasets and models.", inactive)
+          .field<&T::image>("image", "An OCI image: in a registry, or a layout or an archive on the nodes.",
+                            {.most = 4096})
+          .field<&T::upload>("upload", "A folder to send along; through the API, sha256:DIGEST of an upload.",
+                             {.most = 4096, .check = check_filled})
+          .field<&T::secrets>("secrets", "Its owner's secrets to give it, as variables.",
+                              {.most = 64, .check = check_secret_name})
+          .field<&T::mounts>("mounts", "Volumes, datasets and models.", {.most = 64})
           .field<&T::output>("output", "The folder of its checkpoints. Writes there count as progress.",
                              {.most = 4096, .check = check_filled})
           .field<&T::progress_pattern>("progress_pattern",
                                        "A regular expression for its log, with the groups step and loss.",
                                        {.most = 1024, .check = check_progress_pattern})
-          .field<&T::ports>("ports", "Named ports; 0 picks a free one.", inactive)
-          .field<&T::health_check>("health_check", "When a service is ready.", inactive)
-          .field<&T::debug_hold>("debug_hold", "How long a Ray cluster is kept.", inactive)
+          .field<&T::ports>("ports", "Named ports; 0 picks a free one.",
+                            {.most = 16, .check = check_identifier})
+          .field<&T::health_check>("health_check", "When a replica is ready.")
+          .field<&T::debug>("debug", "Whether a Ray cluster is kept after its job.")
+          .field<&T::debug_hold>("debug_hold", "For how long; 600s by default. It turns debug on.")
           .field<&T::array>("array", "Members and how many run at once, as in 0-99%8.", inactive)
           .field<&T::after>("after", "Tasks that must end first.", inactive)
           .field<&T::fault_tolerance>("fault_tolerance", "Automatic recovery.");

@@ -22,9 +22,6 @@ struct RoleRequest {
   std::optional<Command> command;
 };
 
-enum class Access : std::uint8_t { Read, Write };
-constexpr auto names(Access /*tag*/) { return name_list("r", "rw"); }
-
 struct MountRequest {
   std::optional<std::string> volume;
   std::optional<std::string> dataset;
@@ -99,6 +96,7 @@ struct TaskRequest {
   std::optional<std::string> progress_pattern;
   std::map<std::string, std::uint16_t> ports;
   std::optional<HealthCheckRequest> health_check;
+  std::optional<bool> debug;
   std::optional<Duration> debug_hold;
   std::optional<std::string> array;
   std::vector<DependencyRequest> after;

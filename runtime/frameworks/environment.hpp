@@ -11,6 +11,9 @@ namespace troupe {
 // One line for each replica, by index: `ADDRESS slots=N`.
 std::string hostfile(const Gang& gang);
 
+// TROUPE_PORT_NAME
+std::string port_variable(const std::string& name);
+
 // The command and the whole environment of one replica.
 Launch make_launch(const Gang& gang, const DesiredReplica& replica, const NodeName& node,
                    const Prepared& prepared);

@@ -26,6 +26,14 @@ Fd hold(Port port) { return claim_name(text("troupe/port/{}", port)); }
 
 }  // namespace
 
+Result<PortClaim> claim_given_port(Port port) {
+  Fd held = hold(port);
+  // Only the program's user may be able to bind a low one.
+  if (held && (bind_tcp(in_addr{INADDR_ANY}, port.value, true) || errno == EACCES))
+    return PortClaim{.port = port, .hold = std::move(held)};
+  return system_failure(text("port {}", port));
+}
+
 Result<PortClaim> claim_port(std::optional<Port> agreed, Random& random) {
   if (agreed) return PortClaim{.port = *agreed, .hold = hold(*agreed)};
   static const Span span = candidates();

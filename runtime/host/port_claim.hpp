@@ -15,6 +15,9 @@ struct PortClaim {
   Fd hold;
 };
 
+// Fails if a program or another replica has it.
+Result<PortClaim> claim_given_port(Port port);
+
 // With `agreed`, claims that port again.
 Result<PortClaim> claim_port(std::optional<Port> agreed, Random& random);
 

@@ -5,8 +5,14 @@
 
 #include <cstdlib>
 
+#include "runtime/host/confinement.hpp"
+#include "runtime/host/provisions.hpp"
 #include "runtime/posix/accounts.hpp"
 #include "runtime/posix/network.hpp"
+
+// The linker names these after the file that it embeds.
+extern const char guest_image_begin asm("_binary_troupe_guest_start");
+extern const char guest_image_end asm("_binary_troupe_guest_end");
 
 namespace troupe {
 
@@ -38,39 +44,70 @@ std::string own_program() {
   return path;
 }
 
-Prepared make_folders(const PreparationStep& step, const RunFolder& folder, const Path& scratch) {
+void install_tools(const Path& folder) {
+  const Path guest = folder / "troupe-guest";
+  must(make_folder(folder).and_then(
+      [&] { return write_file(guest, {&guest_image_begin, &guest_image_end}); }));
+  if (chmod(folder.c_str(), 0755) != 0 || chmod(guest.c_str(), 0755) != 0 ||
+      (symlink("troupe-guest", (folder / "troupe-rsh").c_str()) != 0 && errno != EEXIST)) {
+    throw Failure(system_failure("cannot install " + guest.string()).value());
+  }
+}
+
+void make_folders(const PreparationStep& step, const RunFolder& folder, const HostOptions& options,
+                  Prepared& prepared) {
   must(make_folder(folder.path()));
-  if (step.account || !scratch.empty()) must(make_annex(folder, scratch.empty() ? "/var/tmp" : scratch));
-  Prepared prepared{
-      .interface = interface_with(step.address), .scratch = folder.scratch(), .hostfile = folder.hostfile()};
+  if (prepared.account || !options.scratch.empty()) must(make_annex(folder, options.open_scratch()));
+  prepared.interface = interface_with(step.address);
+  prepared.scratch = folder.scratch();
+  prepared.hostfile = folder.hostfile();
   must(make_folder(prepared.scratch));
   must(write_file(prepared.hostfile, step.hostfile));
   // Only the built-in probe needs it, and says so if it is missing.
   static const std::string program = own_program();
   std::ignore = symlink(program.c_str(), prepared.program().c_str());
-  for (const std::string& path : {prepared.scratch, prepared.hostfile}) {
-    if (step.account && lchown(path.c_str(), step.account->uid, step.account->gid) != 0) {
-      throw Failure(system_failure("cannot hand over " + path).value());
-    }
+  for (const std::string& path : {prepared.scratch, prepared.hostfile}) hand_over(path, prepared.account);
+  if (step.needs_tools) install_tools(prepared.tools());
+  if (step.confined) confine(step, folder, prepared);
+}
+
+void carry_out(const Provisions& work) {
+  using enum PreparationStep::Kind;
+  const PreparationStep& step = work.step;
+  switch (step.kind) {
+    case FindAccount:
+      work.prepared.account = must(account_for(step.owner, work.options.shared_account));
+      break;
+    case CheckWorkdir:
+      must(as_account(work.prepared.account, [&] { return check_workdir(step.workdir); }));
+      break;
+    case MakeFolders: make_folders(step, work.folder, work.options, work.prepared); break;
+    case FetchSecrets: work.fetch_secrets(); break;
+    case CheckMounts: work.check_mounts(); break;
+    case FetchUpload: work.fetch_upload(); break;
+    case ResolveImage: work.resolve_image(); break;
+    case PullImage: work.pull_image(); break;
+    case ClaimPort: break;
   }
-  return prepared;
 }
 
 }  // namespace
 
-Result<Prepared> take_step(const PreparationStep& step, const RunFolder& folder, const HostOptions& options) {
-  using Kind = PreparationStep::Kind;
-  return guarded([&]() -> Prepared {
-    if (step.kind == Kind::FindAccount) {
-      return {.account = must(account_for(step.owner, options.shared_account))};
+Result<Prepared> take_step(const PreparationStep& step, const RunFolder& folder, const HostOptions& options,
+                           Workbench& bench) {
+  return guarded([&] {
+    Prepared prepared = step.so_far;
+    try {
+      carry_out({.step = step, .folder = folder, .options = options, .bench = bench, .prepared = prepared});
+    } catch (const Obstructed& thrown) {
+      prepared.obstruction = {.obstacle = thrown.obstacle(), .message = thrown.what()};
     }
-    if (step.kind == Kind::MakeFolders) return make_folders(step, folder, options.scratch);
-    must(as_account(step.account, [&] { return check_workdir(step.workdir); }));
-    return {};
+    return prepared;
   });
 }
 
 Result<> remove_run(const RunFolder& folder) {
+  release_groups(folder);
   return remove_tree(folder.annex()).and_then([&] { return remove_tree(folder.path()); });
 }
 

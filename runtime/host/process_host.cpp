@@ -52,6 +52,16 @@ void run_apart(const std::function<Result<Prepared>()>& work, const Reply<Prepar
 
 }  // namespace
 
+std::set<GpuId> gpus_held(const Path& nodes) {
+  std::set<GpuId> held;
+  std::error_code absent;
+  for (const auto& node : std::filesystem::directory_iterator(nodes, absent)) {
+    for (const FoundRun& run : find_runs(node.path()))
+      held.insert(run.gpus.gpus.begin(), run.gpus.gpus.end());
+  }
+  return held;
+}
+
 RunFolder ProcessHost::folder_of(const RunKey& key) const {
   return RunFolder(options_.runs / text("{}.{}.{}.{}", key.task, key.attempt, key.replica, key.run));
 }
@@ -72,18 +82,22 @@ void ProcessHost::attach(const RunKey& run, std::function<void(RunStatus)> obser
 void ProcessHost::prepare(const PreparationStep& step, Reply<Prepared> done) {
   using Kind = PreparationStep::Kind;
   if (step.kind == Kind::ClaimPort) {
-    threads_.control.post([this, step, done = std::move(done)] {
-      done(run_of(step.key).claim(step.port, random_).map([](Port port) { return Prepared{.port = port}; }));
-    });
+    threads_.control.post(
+        [this, step, done = std::move(done)] { done(run_of(step.key).claim_ports(step, random_)); });
     return;
   }
-  const auto take = [step, folder = folder_of(step.key), options = options_] {
-    return take_step(step, folder, options);
+  const auto take = [step, folder = folder_of(step.key),
+                     options = options_](const std::shared_ptr<Workbench>& bench) {
+    return take_step(step, folder, options, *bench);
   };
   if (step.kind == Kind::MakeFolders) {
-    threads_.prepare.post([take, done = std::move(done)] { done(take()); });
+    threads_.prepare.post([take, done = std::move(done)] { done(take(std::make_shared<Workbench>())); });
+  } else if (step.kind < Kind::MakeFolders) {
+    run_apart(std::bind_front(take, std::make_shared<Workbench>()), done);
   } else {
-    run_apart(take, done);
+    threads_.control.post([this, key = step.key, take, done = std::move(done)] {
+      run_apart(std::bind_front(take, run_of(key).bench()), done);
+    });
   }
 }
 

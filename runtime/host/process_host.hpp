@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "runtime/host/preparation.hpp"
 #include "runtime/host/process_run.hpp"
@@ -24,6 +25,9 @@ struct HostThreads {
     sample.stop();
   }
 };
+
+// By the runs that may be alive, on any of the nodes whose folders are in this one. It throws Failure.
+std::set<GpuId> gpus_held(const Path& nodes);
 
 // Runs replicas as processes of this machine, each under a shim.
 class ProcessHost final : public Host {

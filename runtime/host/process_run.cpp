@@ -16,6 +16,7 @@
 namespace troupe {
 
 ProcessRun::~ProcessRun() {
+  bench_->called_off = true;
   if (connection_) worker_.unwatch(connection_.get());
 }
 
@@ -29,19 +30,47 @@ void ProcessRun::attach(std::function<void(RunStatus)> observe) {
   }
 }
 
-Result<Port> ProcessRun::claim(std::optional<Port> agreed, Random& random) {
-  if (port_ && port_->port == agreed.value_or(port_->port)) return port_->port;
-  auto claimed = claim_port(agreed, random);
+Result<Port> ProcessRun::claim(std::size_t place, Port wanted, bool agreed, Random& random) {
+  const auto held = ports_.find(place);
+  if (held != ports_.end() && (wanted == Port{} || wanted == held->second.port)) return held->second.port;
+  auto claimed = wanted == Port{} || agreed
+                     ? claim_port(agreed ? std::optional(wanted) : std::nullopt, random)
+                     : claim_given_port(wanted);
   if (!claimed) return failure(claimed.error());
-  return port_.emplace(std::move(*claimed)).port;
+  return (ports_[place] = std::move(*claimed)).port;
+}
+
+Result<Prepared> ProcessRun::claim_ports(const PreparationStep& step, Random& random) {
+  Prepared prepared = step.so_far;
+  if (step.key.replica == ReplicaIndex{}) {
+    const auto port = claim(0, step.port.value_or(Port{}), step.port.has_value(), random);
+    if (!port) return failure(port.error());
+    prepared.port = *port;
+  }
+  prepared.ports.clear();
+  for (const Port wanted : step.ports) {
+    const auto port = claim(prepared.ports.size() + 1, wanted, step.agreed, random);
+    if (!port) {
+      return Prepared{.obstruction =
+                          Obstruction{.obstacle = Obstacle::PortTaken, .message = port.error().message}};
+    }
+    prepared.ports.push_back(*port);
+  }
+  return prepared;
 }
 
 void ProcessRun::launch(const Launch& launch, const Path& log_root) {
   if (launched_ || connection_ || (status_ && *status_ != RunStatus{})) return;
   launched_ = true;
   status_.reset();
-  const Fd hold = port_ ? std::move(port_->hold) : Fd();
-  auto shim = spawn_shim(launch, folder_, log_root, hold);
+  std::vector<Fd> holds;
+  holds.reserve(ports_.size());
+  for (auto& [place, claim] : ports_) holds.push_back(std::move(claim.hold));
+  {
+    const std::scoped_lock lock(bench_->mutex);
+    holds.push_back(std::move(bench_->image_hold));
+  }
+  auto shim = spawn_shim(launch, folder_, log_root, holds);
   if (!shim) {
     report({.exit = failed_start(shim.error(), wall_time())});
     return;
@@ -55,7 +84,10 @@ void ProcessRun::ask(const ShimRequest& request) {
   if (connection_) send(connection_.get(), packet.data(), packet.size(), MSG_NOSIGNAL);
 }
 
-void ProcessRun::stop() { ask({.command = ShimCommand::Stop}); }
+void ProcessRun::stop() {
+  bench_->called_off = true;
+  ask({.command = ShimCommand::Stop});
+}
 
 // From here and not by the shim, which may be older than this agent.
 void ProcessRun::kill_after(Duration delay) {

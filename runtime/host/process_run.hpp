@@ -5,6 +5,7 @@
 
 #include "runtime/codec/codec.hpp"
 #include "runtime/host/port_claim.hpp"
+#include "runtime/host/preparation.hpp"
 #include "runtime/posix/worker.hpp"
 #include "runtime/shim/run_folder.hpp"
 
@@ -18,7 +19,8 @@ class ProcessRun : public Pinned {
   ~ProcessRun() override;
 
   void attach(std::function<void(RunStatus)> observe);
-  Result<Port> claim(std::optional<Port> agreed, Random& random);
+  Result<Prepared> claim_ports(const PreparationStep& step, Random& random);
+  [[nodiscard]] const std::shared_ptr<Workbench>& bench() const { return bench_; }
   void launch(const Launch& launch, const Path& log_root);
   void renew(Uptime until);
   void stop();
@@ -26,6 +28,7 @@ class ProcessRun : public Pinned {
   Result<Fd> spawn(const SessionRequest& request);
 
  private:
+  Result<Port> claim(std::size_t place, Port wanted, bool agreed, Random& random);
   void find_shim();
   void follow(Fd connection);
   void ask(const ShimRequest& request);
@@ -41,7 +44,8 @@ class ProcessRun : public Pinned {
   Worker& worker_;
   std::function<void(RunStatus)> observe_;
   std::optional<RunStatus> status_;
-  std::optional<PortClaim> port_;
+  std::map<std::size_t, PortClaim> ports_;  // The rendezvous, and from 1 on the replica's own.
+  std::shared_ptr<Workbench> bench_ = std::make_shared<Workbench>();
   Fd connection_;
   std::optional<std::uint16_t> shim_version_;
   pid_t child_ = 0;  // The shim, if this process started it.

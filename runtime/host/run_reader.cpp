@@ -1,8 +1,9 @@
 #include "runtime/host/run_reader.hpp"
 
 #include "runtime/host/folder_state.hpp"
-#include "runtime/host/nvml.hpp"
+#include "runtime/host/storage_use.hpp"
 #include "runtime/host/tree_use.hpp"
+#include "runtime/machine/nvml.hpp"
 #include "runtime/posix/accounts.hpp"
 #include "runtime/posix/log_files.hpp"
 
@@ -43,6 +44,12 @@ Reading RunReader::read(const ReadingRequest& request, const RunFolder& folder, 
   if (!run.marker) run.marker = folder.read().value_or(std::nullopt).value_or(RunRecord{}).marker;
   if (!run.marker) return reading;
   reading.tree = measure_tree(run.marker->shim);
+  reading.storage = run.storage.read(subject.storage_quota ? 900ms : 5s,
+                                     [subject, folder, shim = run.marker->shim, logged = reading.log_size] {
+                                       StorageUse use = measure_storage(subject, folder, shim);
+                                       use.used += Bytes{static_cast<std::int64_t>(logged)};
+                                       return use;
+                                     });
   // A shared GPU may be busy with another task.
   if (const GpuUse& use = run.marker->gpus; !use.gpus.empty() && use.share == one_gpu) {
     reading.gpu_percent = run.gpus.read(pause_for(subject), [gpus = use.gpus] { return gpu_percent(gpus); });

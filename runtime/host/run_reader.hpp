@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "runtime/host/gauge.hpp"
 #include "runtime/model/reading.hpp"
+#include "runtime/posix/gauge.hpp"
 #include "runtime/shim/run_folder.hpp"
 
 namespace troupe {
@@ -22,6 +22,7 @@ class RunReader {
   struct Run {
     std::optional<StartMarker> marker;
     Gauge<unsigned> gpus;
+    Gauge<StorageUse> storage{1000, 1min};
   };
 
   bool shared_account_;

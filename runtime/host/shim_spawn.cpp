@@ -1,6 +1,5 @@
 #include "runtime/host/shim_spawn.hpp"
 
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "runtime/codec/codec.hpp"
@@ -12,20 +11,9 @@ extern const char shim_image_begin asm("_binary_troupe_shim_start");
 extern const char shim_image_end asm("_binary_troupe_shim_end");
 
 namespace troupe {
-namespace {
-
-Fd memory_file(const char* name, std::string_view content) {
-  Fd file(memfd_create(name, MFD_CLOEXEC));
-  if (!file || write_all(file.get(), content) != content.size() || lseek(file.get(), 0, SEEK_SET) != 0) {
-    return {};
-  }
-  return file;
-}
-
-}  // namespace
 
 Result<SpawnedShim> spawn_shim(const Launch& launch, const RunFolder& folder, const Path& log_root,
-                               const Fd& port_hold) {
+                               const std::vector<Fd>& holds) {
   // Run from memory, the shim works where the home is mounted noexec, and outlives an upgrade.
   static const Fd image = memory_file("troupe-shim", {&shim_image_begin, &shim_image_end});
   const Fd instructions = memory_file("launch", encode(launch));
@@ -33,10 +21,11 @@ Result<SpawnedShim> spawn_shim(const Launch& launch, const RunFolder& folder, co
   const Fd control = listen_unix(folder.control(), SOCK_SEQPACKET);
   Fd connection = control ? connect_unix(folder.control(), SOCK_SEQPACKET | SOCK_NONBLOCK) : Fd();
   if (!connection) return system_failure("cannot create " + folder.control().string());
-  const auto pid =
-      spawn_detached({.program = "/proc/self/fd/" + std::to_string(ImageFd),
-                      .argv = {"troupe-shim", folder.path(), log_root},
-                      .fds = {-1, -1, -1, instructions.get(), control.get(), port_hold.get(), image.get()}});
+  std::vector<int> fds{-1, -1, -1, instructions.get(), control.get(), image.get()};
+  for (const Fd& hold : holds) fds.push_back(hold.get());
+  const auto pid = spawn_detached({.program = "/proc/self/fd/" + std::to_string(ImageFd),
+                                   .argv = {"troupe-shim", folder.path(), log_root},
+                                   .fds = fds});
   if (!pid) return failure(pid.error());
   return SpawnedShim{.pid = *pid, .connection = std::move(connection)};
 }

@@ -14,6 +14,6 @@ struct SpawnedShim {
 // The control socket listens before the shim exists. So from this call on, whatever becomes of the agent,
 // a refused connection means that no shim is there.
 Result<SpawnedShim> spawn_shim(const Launch& launch, const RunFolder& folder, const Path& log_root,
-                               const Fd& port_hold);
+                               const std::vector<Fd>& holds);
 
 }  // namespace troupe

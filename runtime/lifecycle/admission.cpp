@@ -33,7 +33,8 @@ Task admit(Applicant applicant, TaskId id, Time now, Changes& changes) {
                       .event_count = 1,
                       .created_at = now,
                       .updated_at = now,
-                      .parent = applicant.parent},
+                      .parent = applicant.parent,
+                      .cloned = applicant.cloned},
             .plan = std::move(applicant.plan)};
   task.state.reached.set(static_cast<std::size_t>(Status::Pending));
   return task;

@@ -21,6 +21,7 @@ struct Applicant {
   SharedPlan plan;
   PlanDigest digest;
   std::optional<TaskId> parent;
+  bool cloned = false;
 };
 
 // A new task, with its first event in `changes`.

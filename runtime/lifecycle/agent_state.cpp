@@ -30,7 +30,9 @@ void AgentState::receive(const Desired& desired) {
                               .leased = assignment.leased,
                               .monitoring = assignment.monitoring,
                               .owner = assignment.owner,
-                              .grace = assignment.grace});
+                              .grace = assignment.grace,
+                              .image = assignment.image,
+                              .storage = assignment.storage});
     }
   }
   for (const auto& [key, run] : runs_) {
@@ -44,7 +46,7 @@ void AgentState::set_order(const RunKey& key, RunOrder order) {
   run.observation.key = key;
   const auto& old = run.order;
   if (old && old->replica == order.replica && old->goal == order.goal && old->port == order.port &&
-      old->spared == order.spared) {
+      old->spared == order.spared && old->image == order.image) {
     return;
   }
   run.order = std::move(order);
@@ -72,13 +74,17 @@ std::optional<WatchedRun> AgentState::subject(const RunKey& key) const {
   const auto& order = run->second.order;
   const RunStatus& process = run->second.observation.process;
   if (!order || !order->monitoring || !process.started || process.exit) return std::nullopt;
+  const auto& quotas = order->storage.quotas;
+  const auto quota = std::ranges::find(quotas, key.replica, &std::pair<ReplicaIndex, Bytes>::first);
   return WatchedRun{.key = key,
                     .owner = order->owner,
                     .monitoring = *order->monitoring,
                     .started_at = process.started->time,
                     .frozen = process.frozen,
                     .frozen_for = process.frozen_for,
-                    .stopping = order->goal == Goal::Stop};
+                    .stopping = order->goal == Goal::Stop,
+                    .storage_quota = quota == quotas.end() ? Bytes{} : quota->second,
+                    .folder_quotas = order->storage.folders};
 }
 
 std::vector<WatchedRun> AgentState::subjects() const {
@@ -107,7 +113,8 @@ void AgentState::repeat_order(const RunKey& key) {
   if (const auto run = runs_.find(key); run != runs_.end()) run->second.order_due = true;
 }
 
-void AgentState::describe(Profile profile) {
+void AgentState::describe(Profile profile, std::vector<CardUse> cards) {
+  cards_ = std::move(cards);
   profile_ = std::move(profile);
   exchange_.changed();
 }
@@ -145,7 +152,7 @@ std::vector<RunOrder> AgentState::take_orders() {
 std::optional<Report> AgentState::take_message() {
   const auto header = exchange_.send();
   if (!header) return std::nullopt;
-  Report report{.header = *header, .profile = profile_};
+  Report report{.header = *header, .profile = profile_, .cards = cards_};
   for (const auto& [key, run] : runs_) {
     report.replicas.emplace_back(run.observation).holds = run.owns.value_or(GpuUse{});
   }

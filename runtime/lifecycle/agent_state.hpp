@@ -24,7 +24,7 @@ class AgentState {
   void forget(const RunKey& key);
   // The run's actor was restarted, and needs its order again.
   void repeat_order(const RunKey& key);
-  void describe(Profile profile);
+  void describe(Profile profile, std::vector<CardUse> cards = {});
 
   // The orders that have changed.
   std::vector<RunOrder> take_orders();
@@ -50,6 +50,7 @@ class AgentState {
 
   Exchange exchange_;
   Profile profile_;
+  std::vector<CardUse> cards_;
   std::map<RunKey, Run> runs_;
 };
 

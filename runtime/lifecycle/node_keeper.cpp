@@ -54,6 +54,9 @@ void NodeKeeper::judge(NodeView& view, const ClusterConfig& config, Moments at) 
   }
   contact.node = node_.name;
   contact.evict = node_.cordon.deadline && at.now >= *node_.cordon.deadline;
+  std::ranges::copy_if(view.profile().value_or(Profile{}).condition.cards,
+                       std::back_inserter(contact.failed_cards),
+                       [](const Card& card) { return card.state == CardState::Failed; });
   view.set_contact(std::move(contact));
 }
 
@@ -65,7 +68,9 @@ void NodeKeeper::survey(NodeView& view, const ClusterConfig& config, Uptime now)
     node_.strays.insert(node_.strays.end(), abandoned.begin(), abandoned.end());
   }
   for (Stray& stray : node_.strays) stray.spared = stray.spared && !view.contact().evict;
-  if (const auto& profile = view.profile(); profile && !local_) {
+  if (const auto& profile = view.profile(); profile && local_) {
+    node_.profile.condition = profile->condition;
+  } else if (profile) {
     node_.renumbered = node_.renumbered || cards_in(*profile) != cards_in(node_.profile);
     node_.profile = *profile;
   }

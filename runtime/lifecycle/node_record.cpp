@@ -22,6 +22,16 @@ bool has_gpu(const Node& node, GpuId gpu) {
   return std::ranges::count(node.capacity.gpus, gpu, &Gpu::id) != 0;
 }
 
+Node without_failed_cards(Node node) {
+  // In local mode, the machine's other cards are other nodes'.
+  std::vector<Card>& cards = node.profile.condition.cards;
+  if (node.profile.version.empty())
+    std::erase_if(cards, [&](const Card& card) { return !has_gpu(node, card.id); });
+  const std::vector<GpuId> failed = node.profile.condition.cards_that_are(CardState::Failed);
+  std::erase_if(node.capacity.gpus, [&](const Gpu& gpu) { return std::ranges::count(failed, gpu.id) != 0; });
+  return node;
+}
+
 std::string also_closed(const Node& node) {
   if (!node.cordon.closed) return "";
   return node.cordon.draining ? "; it is also draining" : "; it is also cordoned";
@@ -70,7 +80,7 @@ Node shaped(Node node, const ClusterConfig& config) {
     node.address = local->address;
     node.network_group = local->network_group;
     node.capacity = local->capacity;
-    return node;
+    return without_failed_cards(std::move(node));
   }
   const Profile& profile = node.profile;
   const auto entry = std::ranges::find(config.described, node.name, &NodeRequest::name);
@@ -85,7 +95,7 @@ Node shaped(Node node, const ClusterConfig& config) {
   node.capacity.gpu_model = described.gpu_model.value_or(profile.capacity.gpu_model);
   node.capacity.cpus = described.cpus.value_or(profile.capacity.cpus);
   node.capacity.memory = described.memory.value_or(profile.capacity.memory);
-  return node;
+  return without_failed_cards(std::move(node));
 }
 
 Node assessed(Node node, const NodeCondition& condition) {
@@ -108,6 +118,10 @@ Node assessed(Node node, const NodeCondition& condition) {
   }
   if (node.renumbered) return set(NodeStatus::Quarantined, "its cards changed under running work");
   if (!node.quarantine.empty()) return set(NodeStatus::Quarantined, node.quarantine + also_closed(node));
+  if (node.profile.condition.disk == DiskLevel::Critical) {
+    return set(NodeStatus::Quarantined,
+               "its disk is nearly full, so it takes no new work until space is freed" + also_closed(node));
+  }
   if (node.cordon.draining) {
     return set(NodeStatus::Draining,
                node.cordon.deadline

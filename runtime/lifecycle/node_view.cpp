@@ -10,7 +10,8 @@ namespace {
 
 // A gang follows from its attempt, which the replicas' keys name.
 bool same(const Assignment& a, const Assignment& b) {
-  return std::tie(a.goal, a.port, a.replicas, a.leased) == std::tie(b.goal, b.port, b.replicas, b.leased);
+  return std::tie(a.goal, a.port, a.replicas, a.leased, a.image) ==
+         std::tie(b.goal, b.port, b.replicas, b.leased, b.image);
 }
 
 }  // namespace

@@ -30,6 +30,20 @@ const char* grounds(const Task& task, const Contact& contact, bool movable) {
   return contact.lapsed && waited ? "its node stayed silent until its lease had lapsed" : nullptr;
 }
 
+void follow_cards(TaskEditor& editor, const Replica& replica, const Contact& contact) {
+  for (const Card& card : contact.failed_cards) {
+    if (std::ranges::count(replica.slot.gpus, card.id) == 0 || editor.task().attempts.back().ending_at)
+      continue;
+    editor.end_gang({.reason = Reason::GpuFault,
+                     .message = text("GPU {} of node {}, which replica {} used, has failed: {}", card.id,
+                                     contact.node, replica.index, card.fault),
+                     .replica = replica.index,
+                     .node = contact.node,
+                     .rule = "GpuFailed",
+                     .advice = "The GPU is at fault, not the program, and has left the pool."});
+  }
+}
+
 }  // namespace
 
 void follow_nodes(TaskEditor& editor, bool movable) {
@@ -38,6 +52,7 @@ void follow_nodes(TaskEditor& editor, bool movable) {
   for (const Replica& replica : task.replicas) {
     const Contact& contact = contact_of(task, replica);
     if (replica.process.exit || contact.reach == Reach::Unknown) continue;
+    follow_cards(editor, replica, contact);
     const bool silent = contact.reach == Reach::Silent;
     if (silent != replica.unreachable) {
       editor.replica(replica.index).unreachable = silent;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/frameworks/environment.hpp"
+#include "runtime/frameworks/workloads.hpp"
 #include "runtime/model/exit_text.hpp"
 
 namespace troupe {
@@ -11,8 +12,33 @@ namespace {
 
 using Kind = PreparationStep::Kind;
 
-// Only the first replica takes the last step: it hosts the rendezvous.
-constexpr std::array steps{Kind::FindAccount, Kind::CheckWorkdir, Kind::MakeFolders, Kind::ClaimPort};
+constexpr std::size_t most_milestones = 32;
+
+// In the order of Kind.
+constexpr auto activities =
+    name_list("preparing its folders", "preparing its folders", "preparing its folders",
+              "fetching its secrets", "checking its mounts", "fetching its upload", "looking up its image",
+              "getting its image", "claiming its ports");
+
+std::vector<Kind> steps_of(const TaskPlan& plan, ReplicaIndex replica) {
+  const Surroundings& around = plan.surroundings;
+  const bool image = !around.image.empty();
+  std::vector<Kind> steps{Kind::FindAccount};
+  const auto add = [&](Kind kind, bool needed) {
+    if (needed) steps.push_back(kind);
+  };
+  add(Kind::CheckWorkdir,
+      !image && plan.workdir.starts_with('/') && !outside_path(around.mounts, plan.workdir));
+  add(Kind::MakeFolders, true);
+  add(Kind::FetchSecrets, image || !around.secrets.empty() || needs_gang_key(plan.type));
+  add(Kind::CheckMounts, !around.mounts.empty());
+  add(Kind::FetchUpload, !around.upload.empty());
+  add(Kind::ResolveImage, image);
+  add(Kind::PullImage, image);
+  // The first replica hosts the rendezvous.
+  add(Kind::ClaimPort, replica == ReplicaIndex{} || !ports_wanted(plan, replica).empty());
+  return steps;
+}
 
 }  // namespace
 
@@ -28,12 +54,25 @@ void ReplicaState::step_done(const Result<Prepared>& result, Time now) {
     seen_.process.exit = failed_start(result.error(), now);
     return;
   }
+  if (const auto& obstruction = result->obstruction) {
+    seen_.process.exit = {.kind = ExitKind::StartFailed,
+                          .time = now,
+                          .message = obstruction->message,
+                          .obstacle = obstruction->obstacle};
+    return;
+  }
   ++steps_done_;
-  if (result->account) prepared_.account = result->account;
-  if (!result->interface.empty()) prepared_.interface = result->interface;
-  if (!result->scratch.empty()) prepared_.scratch = result->scratch;
-  if (!result->hostfile.empty()) prepared_.hostfile = result->hostfile;
-  if (result->port) seen_.port = result->port;
+  prepared_ = *result;
+  seen_.port = prepared_.port;
+  seen_.ports = prepared_.ports;
+  seen_.image = prepared_.digest;
+}
+
+void ReplicaState::reach(Milestone milestone) {
+  if (!busy_ || seen_.process.exit) return;
+  seen_.activity = milestone.message;
+  if (!milestone.reason.empty() && seen_.milestones.size() < most_milestones)
+    seen_.milestones.push_back(std::move(milestone));
 }
 
 ReplicaAction ReplicaState::next(Time now) {
@@ -44,20 +83,54 @@ ReplicaAction ReplicaState::next(Time now) {
   if (!attached_) {
     return unwanted && !std::exchange(prodded_, true) ? ReplicaAction{StopRun{}} : ReplicaAction{};
   }
+  // A step may take long, and gives up when it is told to.
+  if (busy_ && unwanted && !launched_ && !std::exchange(prodded_, true)) {
+    if (order.goal && !seen_.process.exit)
+      seen_.process.exit = Exit{.kind = ExitKind::NeverStarted, .time = now};
+    return StopRun{};
+  }
   if (alive()) {
     if (unwanted && !std::exchange(stopping_, true)) return StopRun{order.grace};
   } else if (!order.goal) {
-    if (!std::exchange(busy_, true)) return DiscardRun{};
+    if (!busy_ && !std::exchange(discarding_, true)) return DiscardRun{};
   } else if (seen_.process.exit) {
     return {};
   } else if (order.replica.started) {
     seen_.process.exit = Exit{.kind = ExitKind::Lost, .time = now, .message = "its node has no record of it"};
   } else if (order.goal == Goal::Stop) {
     seen_.process.exit = Exit{.kind = ExitKind::NeverStarted, .time = now};
-  } else if (!busy_) {
+  } else if (!busy_ && !discarding_) {
     return get_ready(order);
   }
   return {};
+}
+
+ReplicaAction ReplicaState::begin_step(Kind kind, const RunOrder& order) {
+  const ReplicaIndex index = seen_.key.replica;
+  if (kind == Kind::ResolveImage && index != ReplicaIndex{}) {
+    seen_.activity = "waiting for replica 0 to look up the image";
+    return {};
+  }
+  busy_ = true;
+  seen_.activity = activities.at(static_cast<std::size_t>(kind));
+  const Gang& gang = *order.gang;
+  const Peer& own = gang.peers.at(index.value);
+  return PreparationStep{
+      .key = seen_.key,
+      .kind = kind,
+      .owner = gang.owner,
+      .address = own.address,
+      .workdir = gang.plan.workdir,
+      .hostfile = kind == Kind::MakeFolders ? hostfile(gang) : "",
+      .port = order.port,
+      .ports = own.ports.empty() ? ports_wanted(gang.plan, index) : own.ports,
+      .agreed = !own.ports.empty(),
+      .needs_tools = gang.plan.type == WorkloadType::Mpi || !gang.plan.surroundings.image.empty(),
+      .confined = !gang.plan.is_probe(),
+      .surroundings = gang.plan.surroundings,
+      .resources = gang.plan.role_of(index).resources,
+      .gpus = order.replica.gpus.gpus,
+      .so_far = prepared_};
 }
 
 ReplicaAction ReplicaState::get_ready(const RunOrder& order) {
@@ -66,19 +139,16 @@ ReplicaAction ReplicaState::get_ready(const RunOrder& order) {
     return {};
   }
   const Gang& gang = *order.gang;
-  if (steps_done_ < steps.size() - (seen_.key.replica.value == 0 ? 0 : 1)) {
-    busy_ = true;
-    seen_.activity = "preparing its folders";
-    const Kind kind = steps.at(steps_done_);
-    return PreparationStep{.key = seen_.key,
-                           .kind = kind,
-                           .owner = gang.owner,
-                           .account = prepared_.account,
-                           .address = gang.peers.at(seen_.key.replica.value).address,
-                           .workdir = gang.plan.workdir,
-                           .hostfile = kind == Kind::MakeFolders ? hostfile(gang) : "",
-                           .port = order.port};
+  const std::vector<Kind> steps = steps_of(gang.plan, seen_.key.replica);
+  const auto resolving =
+      static_cast<std::size_t>(std::ranges::find(steps, Kind::ResolveImage) - steps.begin());
+  if (steps_done_ >= resolving && resolving < steps.size() && !order.image.value.empty() &&
+      order.image != prepared_.digest) {
+    // The gang's digest holds, also if the tag has moved since.
+    prepared_.digest = order.image;
+    steps_done_ = resolving + 1;
   }
+  if (steps_done_ < steps.size()) return begin_step(steps[steps_done_], order);
   seen_.prepared = true;
   seen_.activity.clear();
   if (order.goal != Goal::Run) return {};

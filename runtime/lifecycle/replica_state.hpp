@@ -23,6 +23,8 @@ struct RunOrder {
   std::optional<Monitoring> monitoring;
   UserName owner;
   std::optional<Duration> grace;
+  ImageDigest image;
+  StorageRules storage;
 };
 
 struct StopRun {
@@ -40,6 +42,8 @@ class ReplicaState {
   void status(RunStatus status);
   void step_done(const Result<Prepared>& result, Time now);
 
+  void reach(Milestone milestone);
+
   // The next thing to ask of the host.
   ReplicaAction next(Time now);
 
@@ -47,6 +51,7 @@ class ReplicaState {
 
  private:
   ReplicaAction get_ready(const RunOrder& order);
+  ReplicaAction begin_step(PreparationStep::Kind kind, const RunOrder& order);
   [[nodiscard]] bool alive() const { return (launched_ || seen_.process.started) && !seen_.process.exit; }
 
   NodeName node_;
@@ -57,6 +62,7 @@ class ReplicaState {
   bool attached_ = false;
   bool prodded_ = false;
   bool busy_ = false;
+  bool discarding_ = false;
   bool launched_ = false;
   bool stopping_ = false;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/base/format.hpp"
+#include "runtime/frameworks/workloads.hpp"
 
 namespace troupe {
 
@@ -16,7 +17,12 @@ ResolvedTask for_debugging(const Task& task, Duration hold) {
   plan.debug = true;
   plan.recovery = {};
   plan.monitoring = {};
-  for (Role& role : plan.roles) role.command = {.argv = {"/bin/sleep", thousandths(hold / 1ms)}};
+  plan.debug_hold = {};
+  plan.surroundings.health_check.reset();
+  for (Role& role : plan.roles) {
+    if (!has_built_in_command(plan.type, role.name))
+      role.command = {.argv = {"/bin/sleep", thousandths(hold / 1ms)}};
+  }
   if (!task.attempts.empty()) plan.preferred_nodes = task.attempts.back().nodes;
   std::ranges::stable_partition(plan.specs, [&](const Spec& spec) { return spec.name == task.state.spec; });
   debug.settings.time_limit = hold + debug_margin;

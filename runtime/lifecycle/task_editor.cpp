@@ -117,7 +117,9 @@ void TaskEditor::finish(Status status, const Cause& cause) {
   explain(Substatus::None, cause);
   state().finished_at = now_;
   record({.reason = std::string(name_of(status)),
-          .message = status == Status::Succeeded ? "all replicas exited with status 0" : cause.message,
+          .message = status == Status::Succeeded && cause.message.empty()
+                         ? "all replicas exited with status 0"
+                         : cause.message,
           .replica = cause.replica,
           .node = cause.node});
 }

@@ -24,6 +24,9 @@ class TaskEditor {
   // Has the vigil's progress stored with the attempt.
   void store_progress();
 
+  // Has its assignment sent again.
+  void tell(const NodeName& node) { changes_.contacted.insert(node); }
+
   void become(Status status);
   void explain(Substatus substatus, const Cause& cause);
   void record(Event event);

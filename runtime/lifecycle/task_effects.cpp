@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "runtime/lifecycle/outages.hpp"
-#include "runtime/lifecycle/vigil.hpp"
+#include "runtime/lifecycle/storage.hpp"
 #include "runtime/supervision/recovery.hpp"
 
 namespace troupe {
@@ -18,10 +18,41 @@ std::shared_ptr<const Gang> gang_of(const Task& task) {
   auto gang =
       std::make_shared<Gang>(Gang{.plan = task.plan->sized_as(task.state.spec), .owner = task.state.owner});
   for (const Replica& replica : task.replicas) {
-    gang->peers.push_back(
-        {.address = replica.slot.address, .gpus = static_cast<std::uint32_t>(replica.slot.gpus.size())});
+    gang->peers.push_back({.address = replica.slot.address,
+                           .gpus = static_cast<std::uint32_t>(replica.slot.gpus.size()),
+                           .ports = replica.ports});
   }
   return gang;
+}
+
+// With `output` as the node sees it. Inside an image or an upload, it cannot be watched.
+Monitoring monitoring_of(const TaskPlan& plan) {
+  Monitoring monitoring = plan.monitoring;
+  if (const auto outside = outside_path(plan.surroundings.mounts, monitoring.output)) {
+    monitoring.output = *outside;
+  } else if (!plan.surroundings.image.empty() || !monitoring.output.starts_with('/')) {
+    monitoring.output.clear();
+  }
+  return monitoring;
+}
+
+// What all of a task's assignments have in common.
+Assignment terms_of(const Task& task, const Attempt& attempt) {
+  Assignment terms{.goal = goal_of(attempt),
+                   .port = attempt.port,
+                   .leased = task.may_resubmit(),
+                   .owner = task.state.owner,
+                   .image = task.state.image,
+                   .storage = {.folders = folder_quotas(*task.plan)}};
+  // Probes have their own deadline.
+  if (!task.plan->is_probe()) terms.monitoring = monitoring_of(*task.plan);
+  // A program that hangs is unlikely to use its grace time, and one that fills a disk must not.
+  if (attempt.cause.reason == Reason::Hang) {
+    terms.grace = std::clamp<Duration>(task.plan->monitoring.hang_timeout / 20, 200ms, 5s);
+  } else if (attempt.cause.reason == Reason::Evicted && attempt.cause.replica) {
+    terms.grace = 5s;
+  }
+  return terms;
 }
 
 }  // namespace
@@ -71,7 +102,7 @@ Standing standing_in(const PoolName& pool, const Task& task) {
   standing.saved_at = attempt->progress.saved_at;
   const bool for_good = attempt->preempted_by || state.status == Status::Stopping ||
                         attempt->cause.reason == Reason::TimeLimit ||
-                        attempt->cause.reason == Reason::Evicted;
+                        attempt->cause.reason == Reason::Evicted || attempt->cause.reason == Reason::GpuFault;
   if (for_good) standing.leaving_since = attempt->ending_at;
   return standing;
 }
@@ -106,19 +137,14 @@ std::map<NodeName, Assignment> assignments_of(const Task& task, const std::set<N
   const Attempt* attempt = task.live_attempt();
   if (attempt == nullptr) return assignments;
 
+  const Assignment terms = terms_of(task, *attempt);
   std::shared_ptr<const Gang> gang;
   for (const Replica& replica : task.replicas) {
-    if (replica.process.exit || !nodes.contains(replica.slot.node)) continue;
+    if (replica.process.exit || replica.not_before || !nodes.contains(replica.slot.node)) continue;
     Assignment& assignment = assignments[replica.slot.node];
-    assignment.goal = goal_of(*attempt);
-    assignment.port = attempt->port;
-    assignment.leased = task.may_resubmit();
-    assignment.owner = task.state.owner;
-    if (is_monitored(*task.plan)) assignment.monitoring = task.plan->monitoring;
-    // A program that hangs is unlikely to use its grace time.
-    if (attempt->cause.reason == Reason::Hang) {
-      assignment.grace = std::clamp<Duration>(task.plan->monitoring.hang_timeout / 20, 200ms, 5s);
-    }
+    if (assignment.replicas.empty()) assignment = terms;
+    if (const Bytes quota = task.plan->role_of(replica.index).storage)
+      assignment.storage.quotas.emplace_back(replica.index, quota);
     const bool started = replica.process.started || replica.unconfirmed;
     assignment.replicas.push_back(
         {.key = {.task = task.state.id,

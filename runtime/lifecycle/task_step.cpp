@@ -4,9 +4,11 @@
 
 #include "runtime/base/format.hpp"
 #include "runtime/base/rare.hpp"
+#include "runtime/lifecycle/decider.hpp"
 #include "runtime/lifecycle/outages.hpp"
 #include "runtime/lifecycle/replica_news.hpp"
 #include "runtime/lifecycle/sequel.hpp"
+#include "runtime/lifecycle/services.hpp"
 #include "runtime/lifecycle/task_editor.hpp"
 #include "runtime/lifecycle/task_effects.hpp"
 #include "runtime/lifecycle/vigil.hpp"
@@ -15,8 +17,28 @@ namespace troupe {
 
 namespace {
 
-bool has_started(const Replica& replica) { return replica.process.started || replica.unaccounted(); }
+bool has_started(const Replica& replica) {
+  return replica.process.started || replica.restarts > 0 || replica.unaccounted();
+}
 bool ends_gang(const Replica& replica) { return replica.failed() && !replica.unaccounted(); }
+
+// Of its start, or else of its time limit.
+std::optional<Time> limit_of(const Task& task, const Moment& moment) {
+  const Attempt* attempt = task.live_attempt();
+  if (attempt == nullptr) return std::nullopt;
+  if (attempt->ending_at) return verdict_waits_until(task, moment.now);
+  if (!attempt->started_at) {
+    const auto pause_ends = backing_off_until(task);
+    if (pause_ends && std::ranges::all_of(task.replicas, &Replica::prepared)) return pause_ends;
+    const Time retry_at =
+        task.attempts.size() < 2 ? Time{} : task.attempts[task.attempts.size() - 2].retry_at.value_or(Time{});
+    return std::max({attempt->placed_at, moment.awake_since, retry_at, task.vigil.prepared_further_at}) +
+           moment.start_timeout;
+  }
+  const auto left = time_left(task);
+  if (!left || may_be_frozen(task)) return std::nullopt;
+  return *attempt->started_at + *left;
+}
 
 class Step {
  public:
@@ -81,6 +103,8 @@ class Step {
       if (state_.substatus != Substatus::Held) return;
       editor_.explain(Substatus::None, {});
       editor_.record({.reason = "Released", .message = text("released by {}", wish.by)});
+    } else if (wish.kind == Wish::Kind::Revise) {
+      editor_.state().settings = wish.revision.applied_to(state_.settings);
     } else if (!is_final(state_.status)) {
       wish.kind == Wish::Kind::Update ? update(wish) : stop(wish);
     }
@@ -91,7 +115,7 @@ class Step {
   }
 
   void operator()(const Tick& /*tick*/) {
-    const auto deadline = next_deadline(task_, moment_);
+    const auto deadline = limit_of(task_, moment_);
     if (!deadline || moment_.now < *deadline) return;
     if (task_.attempts.back().started_at) {
       const Duration limit = state_.settings.time_limit.value_or(Duration{});
@@ -118,6 +142,7 @@ class Step {
     // Twice, since a gang that has begun to end waits less long for its other silent nodes.
     for (int round = 0; round < 2; ++round) {
       follow_nodes(editor_, movable_);
+      tend_service(editor_);
       follow_gang();
     }
     keep_vigil(editor_);
@@ -171,7 +196,7 @@ class Step {
       if (state_.status != Status::Stopping) editor_.become(Status::Running);
       editor_.record({.reason = "Running", .message = "all replicas have started"});
     }
-    if (current.ending_at) return;
+    if (current.ending_at || follow_decider(editor_)) return;
     if (const auto failed = std::ranges::find_if(replicas, ends_gang); failed != replicas.end()) {
       editor_.end_gang(
           {.reason = Reason::PeerFailed,
@@ -206,6 +231,11 @@ class Step {
           {.message =
                text("it holds its resources, and runs no command; enter it with `troupe exec {} -t -- bash`",
                     state_.id)});
+    } else if (attempt.decided_at && task_.plan->debug_hold > Duration{}) {
+      editor_.explain(Substatus::DebugHolding,
+                      {.message = text("its job has ended, and its cluster is kept until {}; enter the head "
+                                       "with `troupe exec {} -t -- bash`",
+                                       lingers_until(task_).value_or(Time{}), state_.id)});
     } else if (task_.vigil.stall) {
       editor_.explain(Substatus::Stalled, *task_.vigil.stall);
     } else if (attempt.started_at || attempt.kind == AttemptKind::Initial) {
@@ -235,19 +265,11 @@ void step(Task& task, const TaskInput& input, const Moment& moment, Changes& cha
 }
 
 std::optional<Time> next_deadline(const Task& task, const Moment& moment) {
-  const Attempt* attempt = task.live_attempt();
-  if (attempt == nullptr) return std::nullopt;
-  if (attempt->ending_at) return verdict_waits_until(task, moment.now);
-  if (!attempt->started_at) {
-    const auto pause_ends = backing_off_until(task);
-    if (pause_ends && std::ranges::all_of(task.replicas, &Replica::prepared)) return pause_ends;
-    const Time retry_at =
-        task.attempts.size() < 2 ? Time{} : task.attempts[task.attempts.size() - 2].retry_at.value_or(Time{});
-    return std::max({attempt->placed_at, moment.awake_since, retry_at}) + moment.start_timeout;
+  std::optional<Time> first;
+  for (const auto& due : {limit_of(task, moment), lingers_until(task), next_restart(task)}) {
+    if (due) first = std::min(first.value_or(Time::max()), *due);
   }
-  const auto left = time_left(task);
-  if (!left || may_be_frozen(task)) return std::nullopt;
-  return *attempt->started_at + *left;
+  return first;
 }
 
 void distrust(Task& task, RunNumber first_run, Time now, Changes& changes) {

@@ -15,15 +15,16 @@ struct Observed {
 
 // What a person asks of a live task. Only one that waits can be held.
 struct Wish {
-  enum class Kind : std::uint8_t { Stop, ForceStop, Hold, Release, Update };
+  enum class Kind : std::uint8_t { Stop, ForceStop, Hold, Release, Update, Revise };
 
   Kind kind = Kind::Stop;
   UserName by;
   std::optional<Priority> priority;  // Of an update, as is the time limit.
   std::optional<Duration> time_limit;
+  Revision revision;
 };
 constexpr auto names(Wish::Kind /*tag*/) {
-  return name_list("stop", "forced stop", "hold", "release", "update");
+  return name_list("stop", "forced stop", "hold", "release", "update", "revision");
 }
 
 // Time has passed.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/lifecycle/storage.hpp"
 #include "runtime/lifecycle/task_effects.hpp"
 #include "runtime/supervision/hang.hpp"
 #include "runtime/supervision/odd_one.hpp"
@@ -52,6 +53,12 @@ bool worth_storing(const Task& task, Time now) {
   return now - std::max(task.vigil.stored_at, attempt.placed_at) >= pause;
 }
 
+// A service may have nothing to do, and a debug hold or `sleep infinity` only holds room.
+bool may_hang(const TaskPlan& plan) {
+  return plan.type != WorkloadType::Service && !plan.debug &&
+         plan.roles.front().command.argv != Strings{"sleep", "infinity"};
+}
+
 void judge_stillness(TaskEditor& editor) {
   const Task& task = editor.task();
   Vigil& vigil = editor.vigil();
@@ -89,6 +96,7 @@ void take_sample(TaskEditor& editor, ReplicaIndex replica, const std::optional<S
   if (!sample || before == sample) return;
   const Task& task = editor.task();
   Vigil& vigil = editor.vigil();
+  if (sample->storage) judge_storage(editor, task.replicas.at(replica.value), *sample->storage);
   const Time heard = std::exchange(vigil.heard_at[replica], editor.now());
   if (before && editor.now() - heard > shelf_life(task)) vigil.since = editor.now();
   const bool stepped = !before || before->steps != sample->steps;
@@ -104,16 +112,13 @@ void keep_vigil(TaskEditor& editor) {
   const Task& task = editor.task();
   Vigil& vigil = editor.vigil();
   const Attempt& attempt = task.attempts.back();
-  if (!attempt.started_at || !all_in_sight(task, editor.now())) {
+  if (!attempt.started_at || attempt.decided_at || !may_hang(*task.plan) ||
+      !all_in_sight(task, editor.now())) {
     vigil.since = editor.now();
   } else if (!attempt.ending_at) {
     judge_stillness(editor);
   }
   if (worth_storing(task, editor.now())) editor.store_progress();
-}
-
-bool is_monitored(const TaskPlan& plan) {
-  return !plan.is_probe() && !plan.debug && plan.roles.front().command.argv != Strings{"sleep", "infinity"};
 }
 
 }  // namespace troupe

@@ -12,7 +12,4 @@ void take_sample(TaskEditor& editor, ReplicaIndex replica, const std::optional<S
 // Notes a stall and its end, ends a gang that hangs, and stores the attempt's progress now and then.
 void keep_vigil(TaskEditor& editor);
 
-// Probes have their own deadline, and a debug hold or `sleep infinity` only holds room.
-bool is_monitored(const TaskPlan& plan);
-
 }  // namespace troupe

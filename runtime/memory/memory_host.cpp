@@ -35,20 +35,31 @@ void MemoryHost::prepare(const PreparationStep& step, Reply<Prepared> done) {
 }
 
 Result<Prepared> MemoryHost::take_step(const PreparationStep& step) {
-  if (step.kind == PreparationStep::Kind::FindAccount) return Prepared{};
-  if (step.kind == PreparationStep::Kind::CheckWorkdir) {
-    if (!missing_.contains(step.workdir)) return Prepared{};
+  using Kind = PreparationStep::Kind;
+  Prepared prepared = step.so_far;
+  if (step.kind == Kind::CheckWorkdir && missing_.contains(step.workdir)) {
     return failure(Fault::NotFound, "working folder " + step.workdir + ": No such file or directory");
   }
+  if (step.kind == Kind::ResolveImage) prepared.digest = resolve_image(step.surroundings.image);
+  if (step.kind == Kind::PullImage) prepared.image.env = {"IMAGE=" + prepared.digest.value};
+  if (step.kind != Kind::MakeFolders && step.kind != Kind::ClaimPort) return prepared;
   if (disk_full_) return failure(Fault::Storage, "cannot make its folder: No space left on device");
   Run& run = runs_[step.key];
-  if (step.kind == PreparationStep::Kind::MakeFolders) {
+  if (step.kind == Kind::MakeFolders) {
     on_prepared(step.key);
-    return Prepared{.scratch = "/scratch", .hostfile = "/hostfile"};
+    prepared.scratch = "/scratch";
+    prepared.hostfile = "/hostfile";
+    return prepared;
   }
   if (step.port) run.port = step.port;
   if (!run.port) run.port = Port{++last_port_};
-  return Prepared{.port = run.port};
+  if (step.key.replica == ReplicaIndex{}) prepared.port = run.port;
+  if (run.ports.empty() || step.agreed) run.ports = step.ports;
+  for (Port& port : run.ports) {
+    if (port == Port{}) port = {++last_port_};
+  }
+  prepared.ports = run.ports;
+  return prepared;
 }
 
 void MemoryHost::launch(Launch launch) {

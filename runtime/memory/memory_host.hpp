@@ -60,6 +60,11 @@ class MemoryHost final : public Host {
   void print(const RunKey& key, const std::string& bytes);
   void end(const RunKey& key, Exit exit);
 
+  // What a registry would answer.
+  std::function<ImageDigest(const std::string&)> resolve_image = [](const std::string& name) {
+    return ImageDigest{name};
+  };
+
   // The evidence of what happens here. A change is a start, a freeze, a thaw or an end.
   std::function<void(const RunKey&)> on_prepared = [](const RunKey& /*key*/) {};
   std::function<void(const Execution&)> on_change = [](const Execution& /*execution*/) {};
@@ -73,6 +78,7 @@ class MemoryHost final : public Host {
     std::optional<std::size_t> execution;  // In `history_`.
     Behaviour behaviour;
     std::optional<Port> port;
+    std::vector<Port> ports;
     bool stopping = false;
     std::optional<Launch> gated;  // It waits for its first lease.
     Duration left{};              // Of its running time, when its last spell began.

@@ -15,7 +15,9 @@ class MemorySnapshot final : public Snapshot {
   void scan(const Range& range, const Visit& visit) const override {
     const auto first = data_->lower_bound(std::max(range.prefix, range.from));
     auto end = first;
-    while (end != data_->end() && end->first.starts_with(range.prefix)) ++end;
+    while (end != data_->end() && end->first.starts_with(range.prefix) &&
+           (range.before.empty() || end->first < range.before))
+      ++end;
     const auto walk = [&](auto entry, const auto& last) {
       while (entry != last && visit(entry->first, entry->second)) ++entry;
     };

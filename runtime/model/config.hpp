@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "runtime/model/catalog.hpp"
 #include "runtime/model/failure_rule.hpp"
 #include "runtime/model/node.hpp"
 #include "runtime/model/node_rules.hpp"
@@ -37,6 +38,25 @@ struct HealthSettings {
   friend bool operator==(const HealthSettings&, const HealthSettings&) = default;
 };
 
+// With any of these, only their keys may be used. The key `*` stands for all others.
+struct LabelRule {
+  std::string key;
+  Strings values;
+  std::optional<std::string> pattern;  // For the whole value.
+  bool required = false;
+  bool added = false;  // By a command, and not by the cluster file.
+
+  friend bool operator==(const LabelRule&, const LabelRule&) = default;
+};
+
+// What commands have added. It is stored apart, so that a cluster file does not replace it.
+struct TeamRules {
+  std::vector<Project> projects;
+  std::vector<LabelRule> label_rules;
+
+  friend bool operator==(const TeamRules&, const TeamRules&) = default;
+};
+
 // The part of a cluster file that is the same as written and as stored.
 struct ClusterSettings {
   std::string name = "local";
@@ -53,6 +73,12 @@ struct ClusterSettings {
   HealthSettings health_check;
   std::vector<FailureRule> failure_rules;  // Ahead of the built-in ones.
   Duration healthy_after = 1h;             // Each such stretch of a run earns a restart and a resubmit back.
+  std::vector<Volume> volumes;
+  std::optional<std::string> region;
+  std::vector<LabelRule> label_rules;
+  Duration audit_retention = 90 * 24h;
+  std::uint32_t request_rate = 500;  // Of each user, as is the next.
+  std::uint32_t queue_limit = 200'000;
 
   friend bool operator==(const ClusterSettings&, const ClusterSettings&) = default;
 
@@ -87,6 +113,9 @@ struct ClusterConfig : ClusterSettings {
     return (named == pools.end() ? pools.front() : *named).name;
   }
 };
+
+// With these in place of those that were added before. The cluster file wins where both have a name.
+ClusterConfig with_team_rules(ClusterConfig config, const TeamRules& added);
 
 using SharedConfig = std::shared_ptr<const ClusterConfig>;
 

@@ -25,6 +25,12 @@ std::string how_it_ended(const Exit& exit) {
 }  // namespace
 
 std::string describe(const Exit& exit) {
+  if (reason_of(exit.obstacle) == Reason::HealthCheck) return printable(exit.message);
+  if (exit.out_of_memory && exit.memory_peak) {
+    return text(
+        "ran out of memory: its peak was {}, {}", exit.memory_peak,
+        exit.memory_limit ? text("and its limit is {}", exit.memory_limit) : "and the node had no more");
+  }
   if (exit.out_of_memory) return how_it_ended(exit) + ", most likely by the kernel for lack of memory";
   return how_it_ended(exit) + (exit.stopped && exit.code() ? " when told to stop" : "");
 }
@@ -36,7 +42,7 @@ Exit failed_start(const Error& error, Time now) {
 }
 
 std::string last_line(const Exit& exit) {
-  if (!exit.code()) return "";
+  if (!exit.code() || exit.obstacle != Obstacle::None) return "";
   // Frameworks end their reports with rules of dashes or equals signs, which say nothing.
   const auto end = exit.message.find_last_not_of(" \t\r\n=-*");
   if (end == std::string::npos) return "";

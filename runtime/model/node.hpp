@@ -7,6 +7,7 @@
 #include "runtime/base/names.hpp"
 #include "runtime/base/quantity.hpp"
 #include "runtime/base/time.hpp"
+#include "runtime/model/condition.hpp"
 #include "runtime/model/ids.hpp"
 #include "runtime/model/run.hpp"
 
@@ -41,6 +42,7 @@ struct Profile {
   std::string network_group;
   Capacity capacity;
   std::string version;
+  Condition condition;
 
   friend bool operator==(const Profile&, const Profile&) = default;
 };

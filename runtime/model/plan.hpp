@@ -8,6 +8,8 @@
 
 #include "runtime/base/names.hpp"
 #include "runtime/base/time.hpp"
+#include "runtime/model/command.hpp"
+#include "runtime/model/mount.hpp"
 #include "runtime/model/progress.hpp"
 #include "runtime/model/resources.hpp"
 
@@ -37,13 +39,6 @@ struct Choices {
   friend bool operator==(const Choices&, const Choices&) = default;
 };
 
-// A script for the shell, or else the words of a program.
-struct Command {
-  std::string script;
-  Strings argv;
-  friend bool operator==(const Command&, const Command&) = default;
-};
-
 struct Role {
   std::string name;
   std::uint32_t replicas = 1;
@@ -52,6 +47,7 @@ struct Role {
   Command command;
   bool from_spec = false;        // Its size and models are those of whichever candidate spec is placed.
   std::optional<NodeName> node;  // A probe's roles each run on one given node, ready or not.
+  Bytes storage;                 // Its quota of ephemeral storage; none is no limit.
   friend bool operator==(const Role&, const Role&) = default;
 };
 
@@ -81,6 +77,18 @@ struct Recovery {
   friend bool operator==(const Recovery&, const Recovery&) = default;
 };
 
+// What a replica gets besides its command and its variables.
+struct Surroundings {
+  std::string image;
+  std::string upload;  // The digest of its archive.
+  Strings secrets;
+  std::vector<Mount> mounts;
+  std::map<std::string, Port> ports;  // 0 picks a free one.
+  std::optional<HealthCheck> health_check;
+
+  friend bool operator==(const Surroundings&, const Surroundings&) = default;
+};
+
 // What to run, with every default filled in. It never changes, so tasks with equal plans share one.
 struct TaskPlan {
   WorkloadType type = WorkloadType::Command;
@@ -89,7 +97,7 @@ struct TaskPlan {
   std::string project;
   TaskClass task_class = TaskClass::Standard;
   std::vector<NodeName> exclude;
-  std::string workdir;
+  std::string workdir;  // If it is relative, within the upload, or else the image's own.
   StringMap env;
   StringMap inherited_env;  // Private: never shown.
   Duration grace{};
@@ -101,11 +109,15 @@ struct TaskPlan {
   Monitoring monitoring;
   bool debug = false;  // It holds another task's resources, with a command that only sleeps.
   std::vector<NodeName> preferred_nodes;
+  Surroundings surroundings;
+  Duration debug_hold{};  // How long a Ray cluster outlasts its job.
   friend bool operator==(const TaskPlan&, const TaskPlan&) = default;
 
   [[nodiscard]] std::uint32_t replica_count() const;
   [[nodiscard]] const Role& role_of(ReplicaIndex replica) const;
   [[nodiscard]] const Role& largest_role() const;
+  // Whether its replicas are restarted singly, and never finish.
+  [[nodiscard]] bool is_service() const { return type == WorkloadType::Service && !debug; }
   [[nodiscard]] Resources total() const;
   [[nodiscard]] bool is_probe() const { return !roles.empty() && roles.front().node; }
   // With the size of the candidate of this name, if it has one.
@@ -126,6 +138,7 @@ struct TaskSettings {
   std::optional<Duration> time_limit;
   StringMap labels;
   Visibility visibility = Visibility::Private;
+  std::vector<UserName> shared;  // In order.
   friend bool operator==(const TaskSettings&, const TaskSettings&) = default;
 };
 
@@ -133,6 +146,7 @@ struct ResolvedTask {
   TaskSettings settings;
   TaskPlan plan;
   std::optional<TaskId> parent;
+  bool cloned = false;
 };
 
 }  // namespace troupe

@@ -1,5 +1,7 @@
 #include "runtime/model/pool.hpp"
 
+#include <algorithm>
+
 namespace troupe {
 
 Spec PoolSpec::spec() const {
@@ -20,6 +22,10 @@ Quota Pool::quota_of_project(const std::string& project) const {
   const auto own = projects.find(project);
   if (own == projects.end()) return {};
   return {.gpus = own->second.gpus, .cpus = own->second.cpus, .memory = own->second.memory};
+}
+
+bool Project::has(const UserName& user) const {
+  return std::ranges::count(members, user) + std::ranges::count(admins, user) != 0;
 }
 
 }  // namespace troupe

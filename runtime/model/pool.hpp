@@ -77,7 +77,11 @@ struct Pool {
 struct Project {
   std::string name;
   std::vector<UserName> members;
+  std::vector<UserName> admins;  // They are members too.
+  bool added = false;            // By a command, and not by the cluster file.
   friend bool operator==(const Project&, const Project&) = default;
+
+  [[nodiscard]] bool has(const UserName& user) const;
 };
 
 }  // namespace troupe

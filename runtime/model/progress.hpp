@@ -6,6 +6,8 @@
 
 #include "runtime/base/names.hpp"
 #include "runtime/base/time.hpp"
+#include "runtime/model/condition.hpp"
+#include "runtime/model/mount.hpp"
 
 namespace troupe {
 
@@ -19,6 +21,14 @@ struct Monitoring {
   std::string progress_pattern;
   Duration hang_timeout = default_hang_timeout;
   friend bool operator==(const Monitoring&, const Monitoring&) = default;
+};
+
+// What a task's replicas may store.
+struct StorageRules {
+  std::vector<std::pair<ReplicaIndex, Bytes>> quotas;  // Ephemeral; of those that have one.
+  std::vector<FolderQuota> folders;
+
+  friend bool operator==(const StorageRules&, const StorageRules&) = default;
 };
 
 // Where a log's step numbers come from. A later one is trusted more.
@@ -52,6 +62,7 @@ struct Sample {
   std::string waits_in;  // The kernel function that its main process sleeps in.
   std::string last_line;
   bool timed_out = false;  // Since its last step, it has reported a timeout of a collective.
+  std::optional<StorageUse> storage;
   friend bool operator==(const Sample&, const Sample&) = default;
 };
 

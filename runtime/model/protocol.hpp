@@ -9,6 +9,7 @@
 #include "runtime/model/config.hpp"
 #include "runtime/model/node.hpp"
 #include "runtime/model/plan.hpp"
+#include "runtime/model/preparation.hpp"
 #include "runtime/model/run.hpp"
 
 // The state that a Node and its Agent exchange. schemas/node.capnp is the manual.
@@ -20,6 +21,7 @@ constexpr auto names(Goal /*tag*/) { return name_list("Prepare", "Run", "Stop");
 struct Peer {
   std::string address;
   std::uint32_t gpus = 0;
+  std::vector<Port> ports;  // Known once it is prepared.
   friend bool operator==(const Peer&, const Peer&) = default;
 };
 
@@ -48,6 +50,8 @@ struct Assignment {
   std::optional<Monitoring> monitoring;  // Without it, they are not sampled.
   UserName owner;
   std::optional<Duration> grace;  // Of this stop, if it is to be shorter than the task's.
+  ImageDigest image;              // Once the first replica's node has resolved the tag.
+  StorageRules storage;
 };
 
 struct Observation {
@@ -58,6 +62,10 @@ struct Observation {
   RunStatus process;
   GpuUse holds;
   std::optional<Sample> sample;
+  std::vector<Port> ports;
+  ImageDigest image;
+  std::vector<Milestone> milestones;
+  bool knows_surroundings = true;  // An older agent would run the bare command.
   friend bool operator==(const Observation&, const Observation&) = default;
 };
 
@@ -95,6 +103,8 @@ struct Report {
   Header header;
   Profile profile;
   std::vector<Observation> replicas;
+  std::vector<CardUse> cards;
+  Uptime sent_at;
   friend bool operator==(const Report&, const Report&) = default;
 };
 

@@ -15,6 +15,8 @@ struct WatchedRun {
   bool frozen = false;
   Duration frozen_for{};
   bool stopping = false;
+  Bytes storage_quota;
+  std::vector<FolderQuota> folder_quotas;
   friend bool operator==(const WatchedRun&, const WatchedRun&) = default;
 };
 
@@ -44,6 +46,7 @@ struct Reading {
   std::optional<TreeUse> tree;
   std::optional<unsigned> gpu_percent;  // Of its busiest GPU.
   std::optional<FolderState> output;
+  std::optional<StorageUse> storage;
 };
 
 struct ReadingRequest {

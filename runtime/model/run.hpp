@@ -6,6 +6,9 @@
 
 #include "runtime/base/names.hpp"
 #include "runtime/base/time.hpp"
+#include "runtime/model/command.hpp"
+#include "runtime/model/mount.hpp"
+#include "runtime/model/obstacle.hpp"
 #include "runtime/model/resources.hpp"
 
 // One run of a replica, as its node knows it.
@@ -30,8 +33,11 @@ struct Exit {
   bool stopped = false;     // It had been told to stop.
   std::string message;      // The system's reason, or the end of the log.
   bool after_thaw = false;  // It ended so soon after a freeze that the freeze is the likely cause.
-  bool out_of_memory =
-      false;  // It got SIGKILL, and the kernel had killed for memory on its node since it began.
+  // The kernel killed one of its processes for memory. With no cgroup, and so no peak, that is inferred.
+  bool out_of_memory = false;
+  Bytes memory_limit;
+  Bytes memory_peak;
+  Obstacle obstacle = Obstacle::None;
   friend bool operator==(const Exit&, const Exit&) = default;
 
   // As a shell reports it.
@@ -54,6 +60,7 @@ struct RunStatus {
   std::optional<Exit> exit;
   bool frozen = false;    // Its lease has lapsed.
   Duration frozen_for{};  // In all, until its last thaw.
+  bool healthy = false;   // Its health check passes.
   friend bool operator==(const RunStatus&, const RunStatus&) = default;
 };
 
@@ -74,6 +81,33 @@ struct Account {
   friend bool operator==(const Account&, const Account&) = default;
 };
 
+// A control group of the run's own.
+struct Cgroup {
+  std::string folder;
+  Strings settings;  // FILE=VALUE, in order. A file that ends in ? may be absent.
+
+  friend bool operator==(const Cgroup&, const Cgroup&) = default;
+};
+
+// What holds a run within its share of the node.
+struct Confinement {
+  std::vector<Cgroup> groups;
+  std::string device_group;  // One of them, in version 2, where a program of the kernel's denies the devices.
+  std::vector<std::uint64_t> denied_devices;
+  Bytes memory_limit;
+
+  friend bool operator==(const Confinement&, const Confinement&) = default;
+};
+
+struct Container {
+  std::string runc;
+  std::string bundle;  // It has config.json.
+  std::string image;   // Its files.
+  std::string layer;   // Where its changes go.
+
+  friend bool operator==(const Container&, const Container&) = default;
+};
+
 // All that is needed to start a run's program.
 struct Launch {
   RunKey key;
@@ -86,6 +120,11 @@ struct Launch {
   std::optional<Account> account;  // None keeps the agent's.
   Bytes log_limit;                 // None is no limit.
   bool leased = false;             // It runs only while it has a lease.
+  Confinement confinement;
+  std::optional<Container> container;
+  std::vector<Mount> mounts;
+  Strings masked;                           // Secrets, which its output must not show.
+  std::optional<HealthCheck> health_check;  // With its port as ADDRESS:NUMBER.
   friend bool operator==(const Launch&, const Launch&) = default;
 };
 

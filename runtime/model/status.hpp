@@ -78,13 +78,19 @@ enum class Reason : std::uint8_t {
   Preempting,
   Hang,
   OutOfMemory,
+  ImagePull,
+  Mount,
+  ContainerRuntime,
+  HealthCheck,
+  GpuFault,
 };
 constexpr auto names(Reason /*tag*/) {
   return name_list("None", "InsufficientResources", "Fragmentation", "Reserved", "ExitCode", "StartFailed",
                    "StartTimeout", "TimeLimit", "ReplicaLost", "PeerFailed", "StopRequested",
                    "NodeUnreachable", "NodeLost", "Evicted", "Held", "Restored", "Thawed", "Preempted",
                    "UserQuota", "ProjectQuota", "PoolQuota", "NodePolicy", "NetworkGroup", "PoolPaused",
-                   "Preempting", "Hang", "OutOfMemory");
+                   "Preempting", "Hang", "OutOfMemory", "ImagePull", "Mount", "ContainerRuntime",
+                   "HealthCheck", "GpuFault");
 }
 
 enum class Stage : std::uint8_t { Submission, Queuing, Preparation, Running, Completion };

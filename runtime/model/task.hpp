@@ -10,6 +10,7 @@
 #include "runtime/model/plan.hpp"
 #include "runtime/model/protocol.hpp"
 #include "runtime/model/run.hpp"
+#include "runtime/model/search.hpp"
 #include "runtime/model/status.hpp"
 
 namespace troupe {
@@ -53,7 +54,9 @@ struct TaskState {
   std::optional<Time> finished_at;
   PoolName actual_pool;  // Of the latest attempt, as is the spec; empty for its own.
   std::string spec;
-  std::optional<TaskId> parent;  // The task that it is a resubmission of.
+  std::optional<TaskId> parent;  // The task that it is a resubmission or a clone of.
+  ImageDigest image;             // What its tag stood for when it was first placed.
+  bool cloned = false;
   friend bool operator==(const TaskState&, const TaskState&) = default;
 };
 
@@ -74,11 +77,12 @@ struct Attempt {
   Duration frozen_for{};
   std::string spec;
   std::optional<TaskId> preempted_by;
-  Headway progress;              // Stored now and then, and when it ends.
-  std::vector<NodeName> faulty;  // The nodes that its failure was laid on.
-  bool diagnosed = false;        // Its nodes are being probed, or were.
-  std::uint32_t earned = 0;      // Retries of each kind, by its length.
-  std::optional<Time> retry_at;  // The next attempt does not start before.
+  Headway progress;                // Stored now and then, and when it ends.
+  std::vector<NodeName> faulty;    // The nodes that its failure was laid on.
+  bool diagnosed = false;          // Its nodes are being probed, or were.
+  std::uint32_t earned = 0;        // Retries of each kind, by its length.
+  std::optional<Time> retry_at;    // The next attempt does not start before.
+  std::optional<Time> decided_at;  // The replica that decides for the gang has ended.
   friend bool operator==(const Attempt&, const Attempt&) = default;
 };
 
@@ -98,6 +102,11 @@ struct Replica {
   bool unreachable = false;      // Its node is silent, or was when the replica was given up.
   bool unconfirmed = false;      // It came from a backup, and its node has not shown it since.
   std::optional<Sample> sample;  // The latest. It is stored only with an exit.
+  std::vector<Port> ports;
+  std::uint32_t milestones = 0;    // How many are on record.
+  std::uint32_t restarts = 0;      // Of a service's replica, as are the next two: its runs before this one,
+  std::uint32_t quick_ends = 0;    // how many of them in a row were short,
+  std::optional<Time> not_before;  // and until when it waits for that.
   friend bool operator==(const Replica&, const Replica&) = default;
 
   [[nodiscard]] ReplicaStatus status() const;
@@ -131,6 +140,7 @@ struct Contact {
   bool lost = false;    // It has been silent for node_timeout, or was removed.
 
   bool evict = false;
+  std::vector<Card> failed_cards;
 
   friend bool operator==(const Contact&, const Contact&) = default;
 };
@@ -145,6 +155,9 @@ struct Vigil {
   Time stored_at;
   std::optional<Cause> stall;
   Duration longest_stall{};
+  Time prepared_further_at;
+  std::map<ReplicaIndex, Uptime> warned_of_storage;  // On the reading of that time.
+  bool warned_of_volume = false;
 };
 
 struct Task {
@@ -162,6 +175,13 @@ struct Task {
     return attempts.empty() || attempts.back().finished_at ? nullptr : &attempts.back();
   }
 };
+
+inline Audience audience_of(const TaskState& state, const TaskPlan& plan) {
+  return {.owner = state.owner,
+          .project = plan.project,
+          .visibility = state.settings.visibility,
+          .shared = state.settings.shared};
+}
 
 // The Supervisor's judgement of an attempt whose replicas are all gone.
 struct Verdict {

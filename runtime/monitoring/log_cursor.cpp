@@ -10,13 +10,16 @@ LogCursor::LogCursor(const LogStore& logs, const RunKey& run, LogFilter filter, 
     : logs_(&logs),
       run_(run),
       filter_(std::move(filter)),
-      whole_lines_(whole_lines || !filter_.grep.empty()),
-      read_size_(read_size),
-      first_size_(filter_.tail ? logs.size(run) : 0) {
+      whole_lines_(whole_lines || filter_.drops_lines()),
+      // A read is one bounded step, so a costly pattern gets short ones.
+      read_size_(filter_.pattern ? std::min(read_size, 4 * longest_line / filter_.pattern->weight())
+                                 : read_size),
+      first_size_(filter_.tail ? logs.size(run) : 0),
+      neighbours_(filter_.around) {
   if (!filter_.tail || first_size_ == 0) return;
   if (*filter_.tail == 0) {
     offset_ = first_size_;
-  } else if (filter_.grep.empty()) {
+  } else if (!filter_.drops_lines()) {
     offset_ = first_size_ - 1;  // A break at the very end starts no line.
     breaks_to_pass_ = filter_.tail;
   } else {
@@ -50,15 +53,35 @@ LogCursor::State LogCursor::advance(bool last) {
   if (chunk.bytes.empty() && matches_) {
     if (!matches_->empty()) offset_ = matches_->front();
     matches_.reset();
+    next_skip_ = 0;
     return State::Working;
   }
   if (!ready_.empty()) return State::Ready;
   return chunk.bytes.empty() ? State::CaughtUp : State::Working;
 }
 
+// Passes over whole lines that cannot be wanted, far faster than they could be taken apart.
+std::size_t LogCursor::skip(std::string_view rest, bool in_range) {
+  if (!open_.bytes.empty() || offset_ < next_skip_) return 0;
+  Skip skip;
+  if (!in_range) {
+    skip.length = skip.reach = rest.rfind('\n') + 1;
+  } else if (!filter_.grep.empty() && !neighbours_.owes()) {
+    skip = lines_to_skip(rest, filter_);
+  }
+  next_skip_ = offset_ + skip.reach + 1;
+  offset_ += skip.length;
+  return skip.length;
+}
+
 void LogCursor::take(const LogChunk& chunk) {
+  const bool in_range = chunk.marks.empty() || std::ranges::any_of(chunk.marks, [&](const LogMark& each) {
+                          return filter_.covers(each.time);
+                        });
   auto mark = chunk.marks.begin();
   for (std::string_view rest = chunk.bytes; !rest.empty();) {
+    rest.remove_prefix(skip(rest, in_range));
+    if (rest.empty()) break;
     if (open_.bytes.empty()) {
       while (mark != chunk.marks.end() && std::next(mark) != chunk.marks.end() &&
              std::next(mark)->offset <= offset_) {
@@ -74,17 +97,19 @@ void LogCursor::take(const LogChunk& chunk) {
     rest.remove_prefix(part.size());
     if (part.ends_with('\n') || open_.bytes.size() == longest_line) emit();
   }
-  const bool redraws = filter_.grep.empty() && open_.bytes.find('\r') != std::string::npos;
+  const bool redraws = !filter_.drops_lines() && open_.bytes.find('\r') != std::string::npos;
   if (!whole_lines_ || redraws) emit();
 }
 
 void LogCursor::emit() {
   LogPiece piece{.bytes = std::exchange(open_.bytes, {}), .time = open_.time};
-  if (piece.bytes.empty() || piece.bytes.find(filter_.grep) == std::string::npos) return;
+  if (piece.bytes.empty() || !filter_.covers(piece.time)) return;
+  const bool matches = filter_.matches(piece.bytes);
   if (!matches_) {
-    ready_.push_back(std::move(piece));
+    neighbours_.pass(std::move(piece), matches, ready_);
     return;
   }
+  if (!matches) return;
   matches_->push_back(open_offset_);
   if (matches_->size() > filter_.tail) matches_->pop_front();
 }

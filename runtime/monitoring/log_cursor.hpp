@@ -4,17 +4,13 @@
 #include <optional>
 #include <string>
 
+#include "runtime/monitoring/log_filter.hpp"
 #include "runtime/ports/log_store.hpp"
 
 namespace troupe {
 
 // A line that is longer is handled in pieces of this size.
 inline constexpr std::size_t longest_line = 65536;
-
-struct LogFilter {
-  std::string grep;
-  std::optional<std::uint64_t> tail;  // Of the lines that `grep` leaves.
-};
 
 struct LogPiece {
   std::string bytes;  // With its line break, if it has one.
@@ -43,6 +39,7 @@ class LogCursor {
 
  private:
   void seek_backwards();
+  std::size_t skip(std::string_view rest, bool in_range);
   void take(const LogChunk& chunk);
   void emit();
 
@@ -56,9 +53,11 @@ class LogCursor {
   std::optional<std::uint64_t> end_;
   std::uint64_t first_size_;
   std::optional<std::uint64_t> breaks_to_pass_;       // While it looks backwards for the tail's start.
-  std::optional<std::deque<std::uint64_t>> matches_;  // While it looks forwards for it, with `grep`.
+  std::optional<std::deque<std::uint64_t>> matches_;  // While it looks forwards for it, with a filter.
   LogPiece open_;
   std::uint64_t open_offset_ = 0;
+  std::uint64_t next_skip_ = 0;  // Up to here, lines are looked at one by one.
+  Neighbours<LogPiece> neighbours_;
   std::deque<LogPiece> ready_;
 };
 

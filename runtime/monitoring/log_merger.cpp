@@ -53,10 +53,11 @@ bool LogMerger::pump(const Sink& sink, bool last) {
   return false;
 }
 
-void LogPrinter::print(std::string& out, ReplicaIndex replica, const LogPiece& piece) {
-  if (mid_line_ && *mid_line_ != replica) finish(out);
+void LogPrinter::print(std::string& out, const RunKey& run, const LogPiece& piece) {
+  const std::pair writer(run.attempt, run.replica);
+  if (mid_line_ && *mid_line_ != writer) finish(out);
   std::string start = timestamps_ ? to_text(piece.time) + " " : "";
-  if (prefixes_) start += text("[{}] ", replica);
+  if (prefixes_) start += attempts_ ? text("[{}/{}] ", run.attempt, run.replica) : text("[{}] ", run.replica);
   if (!mid_line_) out += start;
   std::string_view rest = piece.bytes;
   // A progress bar goes back to the start of the line, where the prefix must stay.
@@ -66,7 +67,7 @@ void LogPrinter::print(std::string& out, ReplicaIndex replica, const LogPiece& p
     if (!rest.starts_with('\n')) out += start;
   }
   out += rest;
-  mid_line_ = piece.bytes.ends_with('\n') ? std::nullopt : std::optional(replica);
+  mid_line_ = piece.bytes.ends_with('\n') ? std::nullopt : std::optional(writer);
 }
 
 void LogPrinter::finish(std::string& out) {

@@ -17,6 +17,11 @@ class LogMerger {
   LogMerger(const LogStore& logs, const std::vector<RunKey>& runs, const LogFilter& filter, bool whole_lines,
             bool follow);
 
+  // For a log that is followed, and that began after the others.
+  void add(const LogStore& logs, const RunKey& run, const LogFilter& filter, bool whole_lines) {
+    cursors_.emplace_back(logs, run, filter, whole_lines, longest_line);
+  }
+
   // Does a bounded amount of work. False once it has caught up with every log; the next call looks at
   // them all again. With `last`, the logs are complete.
   bool pump(const Sink& sink, bool last);
@@ -28,19 +33,21 @@ class LogMerger {
   bool last_ = false;
 };
 
-// Turns pieces into text, with the replica and the time at the start of each line if they are wanted.
+// Turns pieces into text, with the time, attempt and replica at the start of each line if they are wanted.
 class LogPrinter {
  public:
-  LogPrinter(bool prefixes, bool timestamps) : prefixes_(prefixes), timestamps_(timestamps) {}
+  LogPrinter(bool prefixes, bool timestamps, bool attempts = false)
+      : prefixes_(prefixes || attempts), timestamps_(timestamps), attempts_(attempts) {}
 
-  void print(std::string& out, ReplicaIndex replica, const LogPiece& piece);
+  void print(std::string& out, const RunKey& run, const LogPiece& piece);
   // Ends an unfinished line, unless the output is the bytes as they were written.
   void finish(std::string& out);
 
  private:
   bool prefixes_;
   bool timestamps_;
-  std::optional<ReplicaIndex> mid_line_;
+  bool attempts_;
+  std::optional<std::pair<AttemptNumber, ReplicaIndex>> mid_line_;
 };
 
 }  // namespace troupe

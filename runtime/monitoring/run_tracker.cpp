@@ -13,11 +13,24 @@ constexpr unsigned least_gpu_percent = 5;
 constexpr double least_stored_per_second = 32 << 10;
 constexpr double least_passed_per_second = 1 << 20;
 
+// The kernel stamps files with the time of its last tick.
+constexpr Duration file_clock_lag = 10ms;
+
 // All that a verdict turns on.
 auto marks(const Sample& sample, Duration timeout) {
   return std::tuple(sample.quiet_for >= timeout, sample.idle_for >= timeout, sample.halted_for >= timeout,
                     sample.saved_ago.value_or(timeout) >= timeout, sample.saved_ago.has_value(),
                     sample.steps.source, sample.timed_out);
+}
+
+// Each reading past the warning counts, since eviction takes two.
+bool storage_is_news(const std::optional<StorageUse>& told, const std::optional<StorageUse>& known,
+                     Bytes quota) {
+  if (!told || !known || told == known) return told != known;
+  const Bytes change{std::abs((known->used - told->used).value)};
+  return level_of(*known, quota) != DiskLevel::Normal ||
+         told->over_quota.empty() != known->over_quota.empty() ||
+         change > std::max(one_mebibyte, Bytes{told->used.value / 10});
 }
 
 }  // namespace
@@ -47,6 +60,7 @@ void RunTracker::take(const Reading& reading, Uptime now, Time wall) {
   log_size_ = reading.log_size;
   if (log_.read(reading.log)) moved_at_ = now;
   if (reading.output) follow_output(*reading.output, now, wall);
+  if (reading.storage) storage_ = reading.storage;
   // How it takes a stop says nothing about how it was.
   if (subject_.stopping) return;
   if (reading.tree) follow_tree(*reading.tree, now);
@@ -85,8 +99,9 @@ void RunTracker::follow_output(const FolderState& folder, Uptime now, Time wall)
   const auto before = std::exchange(folder_, folder);
   if (before && *before != folder) saved_at_ = now;
   // What was there before the run is not its own.
-  if (!before && folder.newest >= subject_.started_at)
+  if (!before && folder.newest >= subject_.started_at - file_clock_lag) {
     saved_at_ = now - std::max(wall - folder.newest, Duration{});
+  }
 }
 
 Sample RunTracker::sample() const {
@@ -102,13 +117,15 @@ Sample RunTracker::sample() const {
           .exertion = exertion,
           .waits_in = use_.waits_in,
           .last_line = log_.last_line(),
-          .timed_out = log_.timed_out()};
+          .timed_out = log_.timed_out(),
+          .storage = storage_};
 }
 
 bool RunTracker::has_news() const {
   const Duration timeout = subject_.monitoring.hang_timeout;
   return !reported_ || read_at_ - reported_->taken_at >= std::min<Duration>(timeout / 30, 10s) ||
-         marks(*reported_, timeout) != marks(sample(), timeout);
+         marks(*reported_, timeout) != marks(sample(), timeout) ||
+         storage_is_news(reported_->storage, storage_, subject_.storage_quota);
 }
 
 Sample RunTracker::report() { return reported_.emplace(sample()); }

@@ -42,6 +42,7 @@ class RunTracker {
   Uptime io_at_;    // When its I/O counters last changed.
   std::optional<Uptime> saved_at_;
   std::optional<FolderState> folder_;
+  std::optional<StorageUse> storage_;
   std::optional<Window> window_;
   TreeUse use_;
   bool busy_ = false;

@@ -22,8 +22,9 @@ using Batch = std::vector<Write>;
 
 struct Range {
   std::string prefix;
-  std::string from;  // Forwards only: skips the keys before this one.
+  std::string from;  // Skips the keys before this one.
   bool backwards = false;
+  std::string before;  // Skips this key, and those after it.
 };
 
 // The store at one moment. A read that fails throws Failure.

@@ -1,6 +1,7 @@
 #include "runtime/posix/files.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -66,6 +67,19 @@ Result<> write_file(const Path& path, std::string_view content) {
     return system_failure("cannot write " + path.string());
   }
   return {};
+}
+
+Fd memory_file(const char* name, std::string_view content) {
+  Fd file(memfd_create(name, MFD_CLOEXEC));
+  if (!file || write_all(file.get(), content) != content.size() || lseek(file.get(), 0, SEEK_SET) != 0)
+    return {};
+  return file;
+}
+
+Pipe make_pipe() {
+  std::array<int, 2> ends{-1, -1};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return {};
+  return {.read = Fd(ends[0]), .write = Fd(ends[1])};
 }
 
 Result<> replace_file(const Path& path, std::string_view content) {

@@ -35,6 +35,14 @@ class Fd {
   int fd_ = -1;
 };
 
+struct Pipe {
+  Fd read;
+  Fd write;
+};
+
+// Empty on failure.
+Pipe make_pipe();
+
 // "WHAT: the system's message"
 tl::unexpected<Error> system_failure(const std::string& what, int code = errno);
 
@@ -51,6 +59,12 @@ std::string read_at(int fd, std::uint64_t offset, std::size_t most);
 // How many bytes were written; if not all, errno says why.
 std::size_t write_all(int fd, std::string_view bytes);
 Result<> write_file(const Path& path, std::string_view content);
+
+// A file that has no name and is on no disk. On failure it is empty, and errno is set.
+Fd memory_file(const char* name, std::string_view content);
+
+// The path by which this process reaches an open file.
+inline std::string path_through(const Fd& file) { return "/proc/self/fd/" + std::to_string(file.get()); }
 
 // Whole or not at all, and synced.
 Result<> replace_file(const Path& path, std::string_view content);

@@ -28,6 +28,7 @@ struct Doorman {
   std::function<void(const NodeName&)> welcome;
   std::function<void(NodeName, std::vector<LogParcel>, Reply<std::vector<LogReceipt>>)> store_logs;
   std::function<void(Fd, UserName)> serve;  // An HTTP connection of that user's.
+  std::function<void(const NodeName&, const Fetch&, const Reply<std::string>&)> supply;
 };
 
 // The controller's end of every link to an agent. Any thread may call it.

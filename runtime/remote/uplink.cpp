@@ -75,6 +75,19 @@ void Uplink::send(std::string message) {
       [message = std::move(message)](Dialer::Line& line) { line.frames.send(line.session, message); });
 }
 
+void Uplink::fetch(const Fetch& fetch, const Reply<std::string>& done) {
+  parts_->post([fetch, done](Dialer::Line& line) {
+    auto request = line.session.fetchRequest();
+    mapping::put(request.initRun(), fetch.run);
+    request.setUpload(fetch.kind == Fetch::Kind::Upload);
+    request.setOffset(fetch.offset);
+    const auto read = [](const capnp::Response<schema::Session::FetchResults>& results) {
+      return mapping::get(results.getBytes());
+    };
+    line.calls.add(relay(request.send(), read, done));
+  });
+}
+
 void Uplink::ship(std::vector<LogParcel> parcels, const Reply<std::vector<LogReceipt>>& done) {
   parts_->post([parcels = std::move(parcels), done](Dialer::Line& line) {
     auto request = line.session.shipRequest();

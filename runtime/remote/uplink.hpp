@@ -45,6 +45,7 @@ class Uplink final : public Link {
   void send(std::string message) override;
   void listen(std::function<void(std::string)> receive) override;
   void ship(std::vector<LogParcel> parcels, const Reply<std::vector<LogReceipt>>& done);
+  void fetch(const Fetch& fetch, const Reply<std::string>& done);
 
  private:
   class Parts;

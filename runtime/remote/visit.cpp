@@ -76,6 +76,21 @@ class Session final : public schema::Session::Server {
     return respond<Receipts>(context, ask, fill).then([visit = visit_] { visit->shipping = false; });
   }
 
+  kj::Promise<void> fetch(FetchContext context) override {
+    const auto ask = [&](const Reply<std::string>& done) {
+      require(!member_.login_only, "a login machine has no runs");
+      const auto params = context.getParams();
+      lobby_.doorman.supply(member_.name,
+                            {.run = get(params.getRun()),
+                             .kind = params.getUpload() ? Fetch::Kind::Upload : Fetch::Kind::Secrets,
+                             .offset = params.getOffset()},
+                            done);
+    };
+    return respond<std::string>(context, ask, [](auto results, const std::string& bytes) {
+      results.setBytes(mapping::bytes(bytes));
+    });
+  }
+
   kj::Promise<void> tunnel(TunnelContext context) override {
     const auto ask = [&](const Reply<>& done) {
       require(member_.login_only, "only a login machine speaks for users");
@@ -120,9 +135,12 @@ class Reception final : public schema::Controller::Server {
       const NodeName name{get(params.getName())};
       must(check_identifier(name.value));
       *certificate = certify(doorman_, key);
-      doorman_.join(
-          {.token = token, .name = name, .key = digest_of(key), .login_only = params.getLoginOnly()},
-          {get(params.getPool())}, done);
+      doorman_.join({.token = token,
+                     .name = name,
+                     .key = digest_of(key),
+                     .login_only = params.getLoginOnly(),
+                     .origin = visit_->address},
+                    {get(params.getPool())}, done);
     };
     return logged(context, respond<void>(context, ask, [certificate](auto results) {
                     results.setCertificate(mapping::bytes(certificate->value));

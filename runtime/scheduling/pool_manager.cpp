@@ -74,7 +74,8 @@ void PoolManager::break_promises_on(const NodeName& node) {
 
 void PoolManager::set_node(const Node& node) {
   const auto bearing = [](const Node& each) {
-    return std::tie(each.status, each.capacity, each.strays, each.address, each.network_group);
+    return std::tie(each.status, each.capacity, each.strays, each.profile.condition.cards, each.address,
+                    each.network_group);
   };
   if (const Node* known = state_.ledger.find_node(node.name);
       known != nullptr && bearing(*known) == bearing(node)) {

@@ -11,6 +11,9 @@ Room::Room(const Node& node) : cpus_(node.capacity.cpus), memory_(node.capacity.
   for (const Gpu& gpu : node.capacity.gpus) gpus_.emplace_back(gpu.id, one_gpu);
   std::ranges::sort(gpus_);
   count();
+  if (const auto foreign = node.profile.condition.cards_that_are(CardState::Foreign); !foreign.empty()) {
+    take({.gpus = foreign, .resources = {.gpus = one_gpu}});
+  }
   for (const Stray& stray : node.strays) {
     take({.gpus = stray.gpus.gpus, .resources = {.gpus = stray.gpus.share}});
   }

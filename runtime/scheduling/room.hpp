@@ -12,7 +12,7 @@ namespace troupe {
 class Room {
  public:
   Room() = default;
-  // With no task on it. Its strays keep their GPUs.
+  // With no task on it. Strays and foreign processes keep their GPUs.
   explicit Room(const Node& node);
   friend bool operator==(const Room&, const Room&) = default;
 

@@ -267,6 +267,9 @@ class Inquiry {
         absent.push_back(text("{} is {}", node.name, node.status));
       } else if (!node.strays.empty()) {
         absent.push_back(text("{} has stray replicas", node.name));
+      } else if (const auto foreign = node.profile.condition.cards_that_are(CardState::Foreign);
+                 !foreign.empty()) {
+        absent.push_back(text("{} has foreign processes on GPUs {}", node.name, comma_separated(foreign)));
       }
     }
     const std::string summary = text("waiting for nodes of pool {} that take no work now", pool_);

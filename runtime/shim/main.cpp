@@ -19,7 +19,9 @@ int main(int argc, char** argv) {
     close(LaunchFd);
     close(ImageFd);
     fcntl(ControlFd, F_SETFL, O_NONBLOCK);
-    for (const int fd : {ControlFd, PortFd}) fcntl(fd, F_SETFD, FD_CLOEXEC);
+    fcntl(ControlFd, F_SETFD, FD_CLOEXEC);
+    for (int fd = FirstHoldFd; fcntl(fd, F_SETFD, FD_CLOEXEC) == 0; ++fd) {
+    }
     Shim(std::move(launch), RunFolder(arguments[1]), arguments[2], Fd(ControlFd)).run();
   });
   return done ? 0 : 1;

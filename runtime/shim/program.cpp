@@ -1,99 +1,112 @@
 #include "runtime/shim/program.hpp"
 
 #include <fcntl.h>
-#include <grp.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <csignal>
 
-#include "runtime/posix/processes.hpp"
+#include "runtime/base/format.hpp"
+#include "runtime/sandbox/cgroups.hpp"
+#include "runtime/sandbox/container.hpp"
+#include "runtime/sandbox/identity.hpp"
+#include "runtime/sandbox/mounts.hpp"
 
 namespace troupe {
+
 namespace {
 
-// As far as the machine allows: only root may pass the hard limit.
-void raise_limit(int resource, rlim_t wanted) {
-  rlimit limit{};
-  getrlimit(resource, &limit);
-  const rlimit full{.rlim_cur = std::max(limit.rlim_cur, wanted),
-                    .rlim_max = std::max(limit.rlim_max, wanted)};
-  if (setrlimit(resource, &full) == 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(resource, &limit);
-}
-
-bool become(const Account& account) {
-  return setgroups(account.groups.size(), account.groups.data()) == 0 && setgid(account.gid) == 0 &&
-         setuid(account.uid) == 0;
-}
-
-// Returns only if it fails.
-Error execute(Launch launch) {
-  if (const auto became = become_user(launch); !became) return became.error();
-  if (chdir(launch.workdir.c_str()) != 0) return system_failure("working folder " + launch.workdir).value();
-  std::vector<char*> env = c_strings(launch.env);
-  environ = env.data();  // So that the search uses the task's PATH.
-  if (launch.script.empty()) {
-    execvp(launch.argv.at(0).c_str(), c_strings(launch.argv).data());
-    return system_failure(launch.argv.at(0)).value();
-  }
-  for (const char* shell : {"bash", "/bin/bash", "/bin/sh"}) {
-    Strings argv{Path(shell).filename(), "-c", launch.script};
-    execvp(shell, c_strings(argv).data());
-    if (errno != ENOENT) break;
-  }
-  return system_failure("the shell").value();
-}
-
-[[noreturn]] void child(const Launch& launch, const Fd& gate, const Fd& refusal, const Fd& output) {
-  setpgid(0, 0);
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  char go = 0;
-  if (read(gate.get(), &go, 1) != 1) _exit(1);
-  dup2(output.get(), STDOUT_FILENO);
-  dup2(output.get(), STDERR_FILENO);
-  sigset_t none;
-  sigemptyset(&none);
-  pthread_sigmask(SIG_SETMASK, &none, nullptr);
-  write_all(refusal.get(), execute(launch).message);
+// An outcome is nothing, `INIT PROGRAM`, or `!OBSTACLE MESSAGE`.
+[[noreturn]] void refuse(int outcome, Obstacle obstacle, const std::string& message) {
+  write_all(outcome, text("!{} {}", obstacle, message));
   _exit(127);
 }
 
-}  // namespace
-
-Pipe make_pipe() {
-  std::array<int, 2> ends{-1, -1};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return {};
-  return {.read = Fd(ends[0]), .write = Fd(ends[1])};
-}
-
-Result<> become_user(const Launch& launch) {
-  // InfiniBand pins memory, and data loaders pass descriptors by the thousand.
-  raise_limit(RLIMIT_MEMLOCK, RLIM_INFINITY);
-  raise_limit(RLIMIT_NOFILE, 131072);
-  const pid_t shim = getppid();
-  if (launch.account && !become(*launch.account)) {
+Result<> drop_privileges(const Launch& launch, pid_t shim) {
+  if (launch.account && !become(*launch.account))
     return system_failure("cannot become " + launch.account->name.value);
-  }
   // A change of user clears this.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != shim) _exit(1);
   return {};
 }
 
+[[noreturn]] void keep_container(const Launch& launch, const Container& container, int outcome) {
+  prctl(PR_SET_NAME, "troupe-keeper");
+  const RunningContainer running = start_container(launch, container);
+  // So did acting as the user.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  write_all(outcome, text("{} {}", running.init, running.program));
+  close(outcome);
+  // A stop that came before the program could hear it.
+  if (sigset_t pending; sigpending(&pending) == 0 && sigismember(&pending, SIGTERM) == 1)
+    kill(running.program, SIGTERM);
+  int status = 0;
+  waitpid(running.init, &status, 0);
+  _exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+}
+
+[[noreturn]] void run(const Launch& launch, pid_t shim, int outcome) {
+  raise_limits();
+  if (launch.container) keep_container(launch, *launch.container, outcome);
+  if (!launch.mounts.empty()) {
+    leave_mount_namespace(Obstacle::MountRefused);
+    attach_trees(launch, open_trees(launch));
+    // A set-user-id program must not trust what the user has mounted.
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+  }
+  must(drop_privileges(launch, shim));
+  throw Failure(execute(launch));
+}
+
+[[noreturn]] void child(const Launch& launch, const Fd& gate, const Fd& outcome_pipe, const Fd& output) {
+  const pid_t shim = getppid();
+  setpgid(0, 0);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  const Result<> joined = join_groups(launch.confinement);
+  char go = 0;
+  if (read(gate.get(), &go, 1) != 1) _exit(1);
+  dup2(output.get(), STDOUT_FILENO);
+  dup2(output.get(), STDERR_FILENO);
+  const int outcome = keep_only(outcome_pipe.get());
+  try {
+    must(joined);
+    run(launch, shim, outcome);
+  } catch (const Obstructed& thrown) {
+    refuse(outcome, thrown.obstacle(), thrown.what());
+  } catch (const std::exception& thrown) {
+    refuse(outcome, Obstacle::None, thrown.what());
+  }
+}
+
+}  // namespace
+
+int keep_only(int descriptor) {
+  const int kept = dup2(descriptor, STDERR_FILENO + 1);
+  fcntl(kept, F_SETFD, FD_CLOEXEC);
+  closefrom(kept + 1);
+  return kept;
+}
+
+Result<> become_user(const Launch& launch, pid_t anchor) {
+  const pid_t shim = getppid();
+  raise_limits();
+  return join_groups(launch.confinement)
+      .and_then([&] { return anchor == 0 ? Result<>{} : join_namespaces(launch, anchor); })
+      .and_then([&] { return drop_privileges(launch, shim); });
+}
+
 Result<Program> fork_program(const Launch& launch) {
   Pipe gate = make_pipe();
-  Pipe refusal = make_pipe();
+  Pipe outcome = make_pipe();
   Pipe output = make_pipe();
-  if (!gate.read || !refusal.read || !output.read) return system_failure("cannot make a pipe");
+  if (!gate.read || !outcome.read || !output.read) return system_failure("cannot make a pipe");
   const pid_t pid = fork();
   if (pid < 0) return system_failure("cannot fork");
   if (pid == 0) {
     gate.write = {};
-    child(launch, gate.read, refusal.write, output.write);
+    child(launch, gate.read, outcome.write, output.write);
   }
   setpgid(pid, pid);  // On both sides, so that it holds whichever runs first.
   fcntl(output.read.get(), F_SETFL, O_NONBLOCK);
@@ -103,8 +116,22 @@ Result<Program> fork_program(const Launch& launch) {
   }
   return Program{.pid = pid,
                  .gate = std::move(gate.write),
-                 .refusal = std::move(refusal.read),
+                 .outcome = std::move(outcome.read),
                  .output = std::move(output.read)};
+}
+
+StartOutcome read_outcome(const Launch& launch, const Program& program) {
+  const std::string said = read_all(program.outcome.get(), "a pipe").value_or("");
+  if (said.empty())
+    return {.program = program.pid, .anchor = launch.mounts.empty() && !launch.container ? 0 : program.pid};
+  const std::string first = said.substr(0, said.find(' '));
+  const std::string rest = said.substr(std::min(first.size() + 1, said.size()));
+  if (said.starts_with('!')) {
+    return {.refusal = Obstruction{.obstacle = from_name<Obstacle>(first.substr(1)).value_or(Obstacle::None),
+                                   .message = rest}};
+  }
+  return {.program = static_cast<pid_t>(parse_integer(rest).value_or(0)),
+          .anchor = static_cast<pid_t>(parse_integer(first).value_or(0))};
 }
 
 }  // namespace troupe

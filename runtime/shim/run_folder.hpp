@@ -9,10 +9,10 @@ namespace troupe {
 
 // What a shim is given when it starts. Its arguments are the run's folder and the root of the logs.
 enum ShimDescriptor : std::uint8_t {
-  LaunchFd = 3,   // The encoded Launch.
-  ControlFd = 4,  // The listening control socket.
-  PortFd = 5,     // The claim on the rendezvous port, which lasts as long as the shim.
-  ImageFd = 6,    // The shim's own executable.
+  LaunchFd = 3,     // The encoded Launch.
+  ControlFd = 4,    // The listening control socket.
+  ImageFd = 5,      // The shim's own executable.
+  FirstHoldFd = 6,  // From here on, claims on ports and on the image, which last as long as the shim.
 };
 
 struct RunRecord {
@@ -32,6 +32,10 @@ class RunFolder {
   [[nodiscard]] Path annex_link() const { return path_ / "annex"; }
   [[nodiscard]] Path scratch() const { return annex() / "scratch"; }
   [[nodiscard]] Path hostfile() const { return annex() / "hostfile"; }
+
+  [[nodiscard]] Path upload() const { return annex() / "upload"; }
+  [[nodiscard]] Path layer() const { return annex() / "layer"; }
+  [[nodiscard]] Path bundle() const { return path_ / "bundle"; }
 
   // Fails with Conflict if the run was ever started. It also takes the disk space for the exit, so that a
   // full disk cannot lose that.

@@ -11,7 +11,7 @@
 #include <cstdlib>
 
 #include "runtime/posix/processes.hpp"
-#include "runtime/shim/program.hpp"
+#include "runtime/sandbox/identity.hpp"
 
 namespace troupe {
 namespace {
@@ -71,9 +71,7 @@ void execute_shell(const Strings& env) {
     std::erase_if(launch.env, [](const std::string& each) { return each.starts_with("TERM="); });
     launch.env.push_back("TERM=" + request.terminal->type);
   }
-  sigset_t none;
-  sigemptyset(&none);
-  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+  unblock_signals();
   if (chdir(launch.workdir.c_str()) != 0) give_up("working folder " + launch.workdir, 126);
   std::vector<char*> env = c_strings(launch.env);
   environ = env.data();  // So that the search uses the task's PATH.

@@ -19,6 +19,7 @@
 #include "runtime/posix/processes.hpp"
 #include "runtime/posix/sockets.hpp"
 #include "runtime/posix/system_ports.hpp"
+#include "runtime/sandbox/cgroups.hpp"
 #include "runtime/shim/usher.hpp"
 
 namespace troupe {
@@ -26,15 +27,7 @@ namespace {
 
 constexpr std::size_t longest_message = 2048;
 
-// How many processes the kernel has killed for lack of memory, on the whole machine.
-std::int64_t memory_kills() {
-  constexpr std::string_view key = "\noom_kill ";
-  const std::string counters = read_file("/proc/vmstat").value_or("");
-  const auto start = counters.find(key);
-  if (start == std::string::npos) return 0;
-  const std::string_view rest = std::string_view(counters).substr(start + key.size());
-  return parse_integer(rest.substr(0, rest.find('\n'))).value_or(0);
-}
+constexpr Duration memory_interval = 500ms;
 // What a program leaves behind gets a moment to flush, as `tee` must, and then a short grace.
 constexpr Duration leftover_delay = 100ms;
 constexpr Duration leftover_grace = 2s;
@@ -53,7 +46,8 @@ Shim::Shim(Launch launch, RunFolder folder, const Path& log_root, Fd control)
       folder_(std::move(folder)),
       log_(log_root, launch_.key, launch_.log_limit),
       control_(std::move(control)),
-      signals_(capture_signals()) {}
+      signals_(capture_signals()),
+      masker_(launch_.masked) {}
 
 void Shim::run() {
   if (const auto started = start(); !started) {
@@ -66,19 +60,39 @@ void Shim::run() {
   while (!all_gone_) {
     wait_for_events();
     follow_lease();
+    watch_memory();
     enforce_deadlines();
   }
-  if (program_.refusal) learn_start();
+  if (program_.outcome) learn_start();
   // Bounded, in case the pipe was handed to a process outside the tree.
   for (int reads = 0; reads < 1024 && copy_output(); ++reads) {
   }
+  log(masker_.pass("", true));
   log_.finish(wall_time());
+  finish(final_exit());
+}
+
+Exit Shim::final_exit() const {
   Exit exit = exit_.value_or(Exit{});
-  exit.message = exit.code() == 0 ? "" : tail_;
-  exit.out_of_memory = exit.code() == 128 + SIGKILL && !exit.stopped && memory_kills() > memory_kills_;
-  if (!refusal_.empty()) exit = {.kind = ExitKind::StartFailed, .time = exit.time, .message = refusal_};
-  if (program_.gate && told_to_stop_) exit = {.kind = ExitKind::NeverStarted, .time = exit.time};
-  finish(std::move(exit));
+  if (program_.gate && told_to_stop_) return {.kind = ExitKind::NeverStarted, .time = exit.time};
+  const auto memory = read_memory(launch_.confinement);
+  const Bytes limit = launch_.confinement.memory_limit;
+  // A parent may exit 0 although a child was killed.
+  const bool killed = memory ? memory->kills > 0 && (limit || exit.code() != 0)
+                             : exit.code() == 128 + SIGKILL && memory_kills() > memory_kills_;
+  if (killed && !exit.stopped) {
+    exit.out_of_memory = true;
+    exit.memory_limit = limit;
+    exit.memory_peak = memory.value_or(MemoryRecord{}).peak;
+  } else if (const auto& obstruction = unhealthy_ ? checker_.given_up() : outcome_.refusal) {
+    if (!unhealthy_) exit = {.kind = ExitKind::StartFailed, .time = exit.time};
+    exit.stopped = false;
+    exit.obstacle = obstruction->obstacle;
+    exit.message = Masker(launch_.masked).pass(obstruction->message, true);
+    return exit;
+  }
+  if (exit.code() != 0 || exit.out_of_memory) exit.message = tail_;
+  return exit;
 }
 
 Result<> Shim::start() {
@@ -86,7 +100,7 @@ Result<> Shim::start() {
   if (!signals_ || !freezer_.timer() || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) {
     return system_failure("cannot watch processes");
   }
-  auto program = fork_program(launch_);
+  auto program = make_groups(launch_.confinement).and_then([&] { return fork_program(launch_); });
   if (!program) return failure(program.error());
   program_ = std::move(*program);
   started_ = {.pid = {program_.pid}, .time = wall_time()};
@@ -119,13 +133,15 @@ void Shim::stop() {
 
 void Shim::wait_for_events() {
   std::vector<pollfd> fds;
-  for (const Fd* fd : {&program_.refusal, &program_.output, &signals_, &control_}) {
+  for (const Fd* fd : {&program_.outcome, &program_.output, &signals_, &control_}) {
     fds.push_back({fd->get(), POLLIN, 0});
   }
+  fds.push_back({checker_.reports().get(), POLLIN, 0});
   if (!program_.gate) fds.push_back({freezer_.timer().get(), POLLIN, 0});
   for (const Fd& agent : agents_) fds.push_back({agent.get(), POLLIN, 0});
   int timeout = -1;
-  if (const auto due = kill_at_ ? kill_at_ : sweep_at_) {
+  const auto& ending_at = kill_at_ ? kill_at_ : sweep_at_;
+  if (const auto due = ending_at ? ending_at : memory_due_) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(*due - Steady::now());
     timeout = static_cast<int>(std::clamp<std::chrono::milliseconds>(left, 0ms, 1h).count());
   }
@@ -134,15 +150,39 @@ void Shim::wait_for_events() {
   if (fds[1].revents != 0) copy_output();
   if (fds[2].revents != 0) take_signals();
   if (fds[3].revents != 0) accept_agent();
+  if (fds[4].revents != 0) follow_health();
   std::erase_if(agents_, [&](const Fd& agent) { return !serve(agent); });
 }
 
 void Shim::learn_start() {
-  refusal_ = read_all(program_.refusal.get(), "a pipe").value_or("");
-  program_.refusal = {};
-  if (!refusal_.empty() || program_.gate) return;
-  status_.started = started_;
+  outcome_ = read_outcome(launch_, program_);
+  program_.outcome = {};
+  if (outcome_.refusal || program_.gate) return;
+  status_.started = {.pid = {outcome_.program}, .time = started_.time};
   for (const Fd& agent : agents_) notify(agent);
+  if (launch_.confinement.memory_limit) memory_due_ = Steady::now() + memory_interval;
+  if (!launch_.health_check || exit_ || kill_at_) return;
+  if (const auto checking = checker_.start(launch_, *launch_.health_check, outcome_.anchor); !checking) {
+    log(text("[troupe: {}]\n", checking.error().message));
+  }
+}
+
+void Shim::follow_health() {
+  checker_.read_reports();
+  if (checker_.given_up() && !exit_ && !kill_at_) {
+    unhealthy_ = true;
+    terminate(launch_.grace);
+  }
+  if (std::exchange(status_.healthy, checker_.healthy()) == checker_.healthy()) return;
+  for (const Fd& agent : agents_) notify(agent);
+}
+
+// Version 1 kills one process, and may leave the others waiting for it.
+void Shim::watch_memory() {
+  if (!memory_due_ || Steady::now() < *memory_due_) return;
+  memory_due_ = Steady::now() + memory_interval;
+  if (read_memory(launch_.confinement).value_or(MemoryRecord{}).kills > 0)
+    terminate(std::min(launch_.grace, leftover_grace));
 }
 
 bool Shim::copy_output() {
@@ -150,11 +190,15 @@ bool Shim::copy_output() {
   const ssize_t count = read(program_.output.get(), buffer.data(), buffer.size());
   if (count == 0) program_.output = {};
   if (count <= 0) return false;
-  const std::string_view bytes(buffer.data(), static_cast<std::size_t>(count));
+  log(masker_.pass({buffer.data(), static_cast<std::size_t>(count)}));
+  return true;
+}
+
+void Shim::log(std::string_view bytes) {
+  if (bytes.empty()) return;
   log_.append(bytes, wall_time());
   tail_ += bytes.substr(bytes.size() - std::min(bytes.size(), longest_message));
   tail_.erase(0, tail_.size() - std::min(tail_.size(), longest_message));
-  return true;
 }
 
 void Shim::take_signals() {
@@ -180,6 +224,7 @@ void Shim::reap() {
              .stopped = told_to_stop_,
              .after_thaw = freezer_.just_thawed()};
     sweep_at_ = Steady::now() + leftover_delay;
+    checker_.stop();
   }
   all_gone_ = pid < 0 && errno == ECHILD;
 }
@@ -220,11 +265,15 @@ Result<> Shim::spawn(const SessionRequest& request, const Fd& frames) {
     return failure(Fault::Conflict,
                    text("it is at its limit of {} sessions; close some", most_sessions_of_replica));
   }
-  return fork_usher(launch_, request, frames).map([&](pid_t usher) { ushers_[usher] = request.vital; });
+  if (!status_.started) return failure(Fault::Unavailable, "it has not started yet; try again");
+  return fork_usher(launch_, outcome_.anchor, request, frames).map([&](pid_t usher) {
+    ushers_[usher] = request.vital;
+  });
 }
 
 void Shim::terminate(Duration grace) {
   if (kill_at_) return;
+  checker_.stop();
   // Without a lease it must not run even to shut down: its replacement may be running.
   const bool at_once = launch_.leased && freezer_.lapsed();
   kill_at_ = Steady::now() + (at_once ? Duration{} : grace);
@@ -247,7 +296,9 @@ void Shim::finish(Exit exit) {
   exit.message.erase(0, exit.message.size() - std::min(exit.message.size(), longest_message));
   // If the disk fails, a connected agent still learns the exit from the notice.
   std::ignore = folder_.write_exit(exit);
+  status_.healthy = false;
   accept_agent();
+  remove_groups(launch_.confinement);
   status_.exit = std::move(exit);
   for (const Fd& agent : agents_) notify(agent);
 }

@@ -7,7 +7,9 @@
 
 #include "runtime/model/session.hpp"
 #include "runtime/posix/log_files.hpp"
+#include "runtime/shim/checker.hpp"
 #include "runtime/shim/freezer.hpp"
+#include "runtime/shim/masker.hpp"
 #include "runtime/shim/program.hpp"
 #include "runtime/shim/run_folder.hpp"
 
@@ -31,6 +33,10 @@ class Shim {
   void wait_for_events();
   void learn_start();
   bool copy_output();
+  void log(std::string_view bytes);
+  void follow_health();
+  void watch_memory();
+  [[nodiscard]] Exit final_exit() const;
   void take_signals();
   void reap();
   void accept_agent();
@@ -53,7 +59,11 @@ class Shim {
   Started started_;
   RunStatus status_;
   std::optional<Exit> exit_;  // Of the program itself; its children may live on.
-  std::string refusal_;
+  StartOutcome outcome_;
+  Masker masker_;
+  Checker checker_;
+  bool unhealthy_ = false;  // It was ended for that.
+  std::optional<Steady::time_point> memory_due_;
   std::int64_t memory_kills_ = 0;  // When it began.
   std::string tail_;
   bool told_to_stop_ = false;

@@ -18,8 +18,8 @@ pollfd watch(const Fd& fd, bool wanted, short events) { return {wanted ? fd.get(
 
 }  // namespace
 
-Splice::Splice(const Fd& frames, const Fd& signals, Ends ends)
-    : frames_(frames), signals_(signals), ends_(std::move(ends)) {
+Splice::Splice(const Fd& frames, const Fd& signals, Ends ends, const Strings& masked)
+    : frames_(frames), signals_(signals), ends_(std::move(ends)), masker_(masked) {
   for (const int fd : {frames_.get(), ends_.input.get(), ends_.output.get(), ends_.error_output.get()}) {
     fcntl(fd, F_SETFL, O_NONBLOCK);
   }
@@ -90,7 +90,8 @@ void Splice::read_output(Fd& output, FrameKind kind) {
   const ssize_t count = read(output.get(), bytes.data(), bytes.size());
   if (count > 0) {
     bytes.resize(static_cast<std::size_t>(count));
-    send({.kind = kind, .payload = std::move(bytes)});
+    // Each piece by itself: to keep a letter back would break a terminal's echo.
+    send({.kind = kind, .payload = masker_.pass(bytes, true)});
   } else if (count == 0 || errno != EAGAIN) {
     output_broke_ = count < 0;
     output = {};

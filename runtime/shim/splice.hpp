@@ -4,6 +4,7 @@
 
 #include "runtime/base/time.hpp"
 #include "runtime/posix/frames.hpp"
+#include "runtime/shim/masker.hpp"
 
 namespace troupe {
 
@@ -18,7 +19,7 @@ class Splice {
   };
 
   // `signals` is a descriptor that cuts a step short when it is readable.
-  Splice(const Fd& frames, const Fd& signals, Ends ends);
+  Splice(const Fd& frames, const Fd& signals, Ends ends, const Strings& masked = {});
 
   // Waits until something can be moved, and moves it. Whether there was anything.
   bool step(std::optional<Duration> patience = std::nullopt);
@@ -41,6 +42,7 @@ class Splice {
   const Fd& frames_;
   const Fd& signals_;
   Ends ends_;
+  Masker masker_;
   std::string inbox_;
   std::deque<SessionFrame> outbox_;
   bool repeats_end_ = false;

@@ -41,7 +41,7 @@ class Usher {
   void run_command() {
     SessionCommand command = must(start_command(launch_, request_));
     command_ = command.pid;
-    Splice splice(frames_, signals_, std::move(command.ends));
+    Splice splice(frames_, signals_, std::move(command.ends), launch_.masked);
     carry_while(splice, [&] { return !status_; });
     if (!status_) {
       // Pipes stay open, or a word from the command's cleanup would kill it.
@@ -170,15 +170,13 @@ class Usher {
   bool doomed_ = false;
 };
 
-[[noreturn]] void child(const Launch& launch, const SessionRequest& request, int socket) {
+[[noreturn]] void child(const Launch& launch, pid_t anchor, const SessionRequest& request, int socket) {
   setpgid(0, 0);
   prctl(PR_SET_NAME, "troupe-session");
-  // A copy of the control socket would make a dead shim seem alive.
-  const Fd frames(dup2(socket, STDERR_FILENO + 1));
-  fcntl(frames.get(), F_SETFD, FD_CLOEXEC);
-  closefrom(frames.get() + 1);
+  const Fd frames(keep_only(socket));
   const auto served = guarded([&] {
-    must(become_user(launch));
+    // Ports are the node's, and are found through its /proc.
+    must(become_user(launch, request.kind == SessionRequest::Kind::Command ? anchor : 0));
     Usher usher(launch, request, frames);
     switch (request.kind) {
       case SessionRequest::Kind::Command: usher.run_command(); break;
@@ -194,10 +192,11 @@ class Usher {
 
 }  // namespace
 
-Result<pid_t> fork_usher(const Launch& launch, const SessionRequest& request, const Fd& frames) {
+Result<pid_t> fork_usher(const Launch& launch, pid_t anchor, const SessionRequest& request,
+                         const Fd& frames) {
   const pid_t pid = fork();
   if (pid < 0) return system_failure("cannot fork");
-  if (pid == 0) child(launch, request, frames.get());
+  if (pid == 0) child(launch, anchor, request, frames.get());
   return pid;
 }
 

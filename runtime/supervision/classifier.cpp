@@ -130,8 +130,9 @@ std::optional<FailureRule> Classifier::classify(const Exit& exit) const {
   };
   if (auto rule = first_of(tables_->of_cluster)) return rule;
   if (exit.out_of_memory) {
-    return FailureRule{.name = "KilledForMemory",
-                       .advice = "Ask for more --memory, or use less; the node's kernel log has the sizes."};
+    return FailureRule{
+        .name = "KilledForMemory",
+        .advice = "Ask for more --memory, or use less: fewer data workers, or smaller batches."};
   }
   if (exit.message.empty() && exit.code().value_or(0) <= 128) return std::nullopt;
   static const std::vector<Compiled> rules = compile(built_in());

@@ -17,7 +17,10 @@ struct Policy {
 };
 
 // Any other cause would only happen again.
-constexpr std::array<Policy, 6> policies{{{Reason::OutOfMemory, true, true},
+constexpr std::array<Policy, 9> policies{{{Reason::ImagePull, true, true},
+                                          {Reason::HealthCheck, true, true},
+                                          {Reason::GpuFault, false, true},
+                                          {Reason::OutOfMemory, true, true},
                                           {Reason::ExitCode, true, true},
                                           {Reason::Hang, true, true},
                                           {Reason::ReplicaLost, true, true},
@@ -28,8 +31,11 @@ constexpr std::array<Policy, 6> policies{{{Reason::OutOfMemory, true, true},
 std::optional<AttemptKind> free_retry(Reason reason, const Recovery& budget, const Attempt& attempt) {
   const bool nothing_ran = !attempt.released_at;
   if (reason == Reason::Thawed) return AttemptKind::Restart;
+  // It was evicted for what it did itself.
+  if (reason == Reason::Evicted && attempt.cause.replica) return std::nullopt;
   const bool requeue =
-      reason == Reason::Restored || (reason == Reason::NodeLost && nothing_ran) ||
+      reason == Reason::Restored ||
+      ((reason == Reason::NodeLost || reason == Reason::GpuFault) && nothing_ran) ||
       ((reason == Reason::Evicted || reason == Reason::Preempted) && (nothing_ran || budget != Recovery{}));
   return requeue ? std::optional(AttemptKind::Requeue) : std::nullopt;
 }
@@ -85,7 +91,9 @@ std::string last_word(const Verdict& verdict, const Recovery& budget, const std:
     return text("not retried, since it would only fail again ({})", verdict.cause.rule);
   }
   if (policy_for(verdict.cause.reason) == nullptr) {
-    return verdict.cause.reason == Reason::StartFailed ? "not retried, since it would only fail again" : "";
+    return verdict.cause.reason == Reason::StartFailed || !verdict.cause.rule.empty()
+               ? "not retried, since it would only fail again"
+               : "";
   }
   const bool restarts_left = spent(attempts, AttemptKind::Restart) < budget.restarts;
   return text("not retried, since its budget of {}{} is spent",

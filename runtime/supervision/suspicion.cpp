@@ -127,7 +127,8 @@ std::optional<Testimony> testimony_of(TaskId task, const TaskPlan& plan, const s
                                       const Verdict& verdict) {
   const Cause& cause = verdict.cause;
   const bool succeeded = verdict.status == Status::Succeeded;
-  const bool telling = cause.node && std::ranges::count(telling_reasons, cause.reason) != 0;
+  const bool telling = cause.node && !from_name<Obstacle>(cause.rule) &&
+                       std::ranges::count(telling_reasons, cause.reason) != 0;
   if (plan.is_probe() || !(succeeded || telling)) return std::nullopt;
   Testimony testimony{.mark = {.node = cause.node.value_or(NodeName{}),
                                .commands = digest_of(plan, line_of),

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/base/format.hpp"
+#include "runtime/frameworks/workloads.hpp"
 #include "runtime/model/exit_text.hpp"
 #include "runtime/supervision/classifier.hpp"
 #include "runtime/supervision/odd_one.hpp"
@@ -29,9 +30,16 @@ Cause blame(const TaskPlan& plan, const Replica& replica, const Exit& exit) {
               .replica = replica.index,
               .node = replica.slot.node,
               .exit_code = exit.code()};
+  // Its parent may have exited 0 all the same.
+  if (exit.out_of_memory && exit.code() == 0) cause.exit_code = 137;
   std::string what = describe(exit);
   if (exit.kind == ExitKind::Lost) {
     cause.reason = replica.written_off() ? Reason::NodeLost : Reason::ReplicaLost;
+  } else if (exit.obstacle != Obstacle::None) {
+    cause.reason = reason_of(exit.obstacle);
+    cause.rule = name_of(exit.obstacle);
+    cause.advice = advice_for(exit.obstacle);
+    cause.exit_code.reset();
   } else if (exit.kind == ExitKind::StartFailed) {
     cause.reason = Reason::StartFailed;
   } else if (shell_could_not_start(plan.role_of(replica.index).command, exit)) {
@@ -87,6 +95,10 @@ void classify(Verdict& verdict, const Replica& culprit, const std::vector<Replic
     if (is_out_of_memory(rule->name)) cause.reason = Reason::OutOfMemory;
     if (rule->action == Handling::Resubmit) verdict.faulty = {culprit.slot.node};
   }
+  if (const Obstacle obstacle = exit_of(culprit).obstacle;
+      obstacle != Obstacle::None && !is_transient(obstacle)) {
+    verdict.handling = Handling::Fail;
+  }
   if (cause.reason == Reason::ReplicaLost && !culprit.process.started) {
     cause.rule = "NodeCannotStart";
     verdict.handling = Handling::Resubmit;
@@ -105,18 +117,17 @@ void classify(Verdict& verdict, const Replica& culprit, const std::vector<Replic
   }
 }
 
-}  // namespace
-
-Verdict judge(const TaskPlan& plan, const Attempt& attempt, const std::vector<Replica>& replicas,
-              const std::vector<FailureRule>& rules) {
+Verdict judge_gang(const TaskPlan& plan, const Attempt& attempt, const std::vector<Replica>& replicas,
+                   const std::vector<FailureRule>& rules) {
   const bool any_failed = std::ranges::any_of(replicas, &Replica::failed);
   const Classifier classifier(any_failed ? plan.recovery : Recovery{},
                               any_failed ? rules : std::vector<FailureRule>{});
   Verdict verdict{.attempt = attempt.number, .cause = attempt.cause};
   const auto succeeded = [](const Replica& replica) { return replica.status() == ReplicaStatus::Succeeded; };
   // Those that the stop reaches late fail for want of their peers.
+  const bool ruled = !attempt.cause.rule.empty();
   const bool settled =
-      attempt.cause.reason == Reason::Preempted ||
+      ruled || attempt.cause.reason == Reason::Preempted ||
       (attempt.cause.reason == Reason::Hang && std::ranges::none_of(replicas, &Replica::written_off));
   if (const Replica* culprit = settled ? nullptr : culprit_of(attempt, replicas, classifier)) {
     verdict.cause = blame(plan, *culprit, culprit->process.exit.value_or(Exit{}));
@@ -124,15 +135,31 @@ Verdict judge(const TaskPlan& plan, const Attempt& attempt, const std::vector<Re
       verdict.cause = blame_silent_peer(replicas, *culprit).value_or(verdict.cause);
     }
     classify(verdict, *culprit, replicas, classifier);
-  } else if (std::ranges::all_of(replicas, succeeded)) {
+  } else if (!ruled && std::ranges::all_of(replicas, succeeded)) {
     return {.attempt = attempt.number, .status = Status::Succeeded, .cause = {.exit_code = 0}};
   } else if (std::ranges::any_of(replicas, &Replica::unaccounted)) {
     verdict.cause = {.reason = Reason::Restored};
   }
   const Reason reason = verdict.cause.reason;
-  const bool platform =
-      reason == Reason::ReplicaLost || reason == Reason::StartTimeout || reason == Reason::NodeLost;
+  const bool platform = reason == Reason::ReplicaLost || reason == Reason::StartTimeout ||
+                        reason == Reason::NodeLost || reason == Reason::GpuFault;
   verdict.status = platform ? Status::Error : Status::Failed;
+  if (reason == Reason::GpuFault) verdict.faulty = {verdict.cause.node.value_or(NodeName{})};
+  return verdict;
+}
+
+}  // namespace
+
+Verdict judge(const TaskPlan& plan, const Attempt& attempt, const std::vector<Replica>& replicas,
+              const std::vector<FailureRule>& rules) {
+  const auto decider = decider_of(plan);
+  if (!attempt.decided_at || !decider) return judge_gang(plan, attempt, replicas, rules);
+  // Whatever became of the others since.
+  Verdict verdict = judge_gang(plan, {.number = attempt.number}, {replicas.at(decider->value)}, rules);
+  if (verdict.status == Status::Succeeded && replicas.size() > 1) {
+    verdict.cause.message =
+        text("replica {} ({}) exited with status 0", *decider, plan.role_of(*decider).name);
+  }
   return verdict;
 }
 

@@ -13,7 +13,7 @@ struct HttpFault {
   const char* title;
 };
 
-constexpr std::array<HttpFault, 10> http_faults{{{Fault::Internal, 500, "Internal Server Error"},
+constexpr std::array<HttpFault, 11> http_faults{{{Fault::Internal, 500, "Internal Server Error"},
                                                  {Fault::Invalid, 400, "Bad Request"},
                                                  {Fault::Unauthenticated, 401, "Unauthorized"},
                                                  {Fault::Forbidden, 403, "Forbidden"},
@@ -21,6 +21,7 @@ constexpr std::array<HttpFault, 10> http_faults{{{Fault::Internal, 500, "Interna
                                                  {Fault::WrongMethod, 405, "Method Not Allowed"},
                                                  {Fault::Conflict, 409, "Conflict"},
                                                  {Fault::TooLarge, 413, "Content Too Large"},
+                                                 {Fault::Busy, 429, "Too Many Requests"},
                                                  {Fault::Unavailable, 503, "Service Unavailable"},
                                                  {Fault::Storage, 507, "Insufficient Storage"}}};
 
@@ -41,7 +42,7 @@ Error error_of(const Problem& problem) {
   return {.fault = http_fault(problem.status, &HttpFault::status).fault, .message = problem.detail};
 }
 
-std::vector<NodeListing> listings_of(const Ledger& ledger) {
+std::vector<NodeListing> listings_of(const Ledger& ledger, const Board& board) {
   std::vector<NodeListing> listings;
   for (const NodeNumber number : ledger.nodes()) {
     const Ledger::Entry& entry = ledger[number];
@@ -68,7 +69,12 @@ std::vector<NodeListing> listings_of(const Ledger& ledger) {
                         .tasks = {tasks.begin(), tasks.end()},
                         .message = node.message,
                         .disk = capacity.disk ? std::optional(capacity.disk) : std::nullopt,
-                        .version = if_any(node.profile.version)});
+                        .version = if_any(node.profile.version),
+                        .disk_level = node.profile.condition.disk,
+                        .unenforced_limits = node.profile.condition.unenforced,
+                        .unenforced_because = if_any(node.profile.condition.obstacle)});
+    for (const Card& card : node.profile.condition.cards)
+      listings.back().cards.push_back(view_of(card, board.of(node.name)->cards));
     for (const auto& [key, use, spared] : node.strays) {
       listings.back().strays.push_back({.task = key.task,
                                         .attempt = key.attempt,
@@ -114,7 +120,13 @@ const Fields& table(const NodeListing* /*type*/) {
           .field<&T::message>("message", "Why it is not ready.")
           .field<&T::disk>("disk", "Bytes, of the file system that holds the scratch folders.")
           .field<&T::version>("version", "Its agent's; null in local mode.")
-          .field<&T::strays>("strays", "Replicas that may still run there, though no task has them.");
+          .field<&T::strays>("strays", "Replicas that may still run there, though no task has them.")
+          .field<&T::disk_level>("disk_level",
+                                 "At Warning unused images go, and at Critical it takes no new work.")
+          .field<&T::cards>("cards", "Its real GPUs, also those that have failed.")
+          .field<&T::unenforced_limits>("unenforced_limits",
+                                        "Of cpu, memory and gpus: those that its agent cannot enforce.")
+          .field<&T::unenforced_because>("unenforced_because", "Why not.");
   return fields;
 }
 
@@ -129,6 +141,7 @@ const Fields& table(const StatusView* /*type*/) {
           .field<&T::socket>("socket", "The Unix socket on which it serves the API.")
           .field<&T::home>("home", "The folder that holds its state.")
           .field<&T::cluster>("cluster", "The cluster's name.")
+          .field<&T::region>("region", "Where it is.")
           .field<&T::mode>("mode", "cluster, local, or on-demand if it is local and ends when idle.")
           .field<&T::user>("user", "Whom the controller takes the caller for.")
           .field<&T::started_at>("started_at", "When the controller started.")

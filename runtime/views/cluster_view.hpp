@@ -2,6 +2,7 @@
 
 #include "runtime/formats/forms.hpp"
 #include "runtime/scheduling/ledger.hpp"
+#include "runtime/views/surroundings_view.hpp"
 
 namespace troupe {
 
@@ -33,6 +34,10 @@ struct NodeListing {
   std::optional<Bytes> disk;
   std::optional<std::string> version;
   std::vector<StrayView> strays;
+  DiskLevel disk_level = DiskLevel::Normal;
+  std::vector<CardView> cards;
+  Strings unenforced_limits;
+  std::optional<std::string> unenforced_because;
 };
 
 struct StatusView {
@@ -43,6 +48,7 @@ struct StatusView {
   std::string socket;
   std::string home;
   std::string cluster;
+  std::optional<std::string> region;
   std::string mode;
   UserName user;
   Time started_at;
@@ -66,7 +72,7 @@ const Fields& table(const NodeListing* type);
 const Fields& table(const StatusView* type);
 const Fields& table(const Problem* type);
 
-std::vector<NodeListing> listings_of(const Ledger& ledger);
+std::vector<NodeListing> listings_of(const Ledger& ledger, const Board& board);
 
 Problem problem_of(const Error& error);
 Error error_of(const Problem& problem);

@@ -71,6 +71,7 @@ Strings differences(const ClusterConfig& before, const ClusterConfig& after,
   for (const auto& [key, kind] : {std::pair{"pools", "pool"},
                                   {"nodes", "node"},
                                   {"projects", "project"},
+                                  {"volumes", "volume"},
                                   {"node_policies", "policy"}}) {
     compare_lists(old_file.at(key), new_file.at(key), kind, lines);
     old_file.erase(key);

@@ -8,13 +8,22 @@ const Fields& table(const ListQuery* /*type*/) {
       Table<T>("ListQuery", Side::Input)
           .field<&T::status>("status", "Any of these statuses.")
           .field<&T::name>("name", "Text in the name, in any letter case.")
-          .field<&T::label>("label", "KEY=VALUE, or KEY for any value. All must match.")
+          .field<&T::label>("label", "KEY=VALUE, or KEY for any value. All must match.", {.most = 64})
           .field<&T::project>("project", "In this project.")
           .field<&T::pool>("pool", "In this pool.")
+          .field<&T::spec>("spec", "With this spec.")
+          .field<&T::type>("type", "Of this workload type.")
+          .field<&T::task_class>("class", "Of this class.")
+          .field<&T::since>("since", "Created then or later.")
+          .field<&T::until>("until", "Created before then.")
           .field<&T::user>("user", "This user's tasks, in place of one's own.")
-          .field<&T::shared>("shared", "Those that others have shared. Nothing can be shared yet.")
+          .field<&T::shared>("shared",
+                             "Those that others have shared with the caller, or with a project of theirs.")
           .field<&T::all>("all", "Everyone's that one may see.")
-          .field<&T::limit>("limit", "At most this many; 0 for all.");
+          .field<&T::sort>("sort", "Times and priorities begin with the greatest, and words with the first.")
+          .field<&T::reverse>("reverse", "In the opposite order.")
+          .field<&T::limit>("limit", "At most this many; 0 for all.")
+          .field<&T::cursor>("cursor", "The Next-Cursor header of the page before.", {.most = 1024});
   return fields;
 }
 
@@ -40,7 +49,14 @@ const Fields& table(const LogsQuery* /*type*/) {
           .field<&T::grep>("grep", "Only the lines that hold this text.", {.most = 4096})
           .field<&T::tail>("tail", "Only the last so many lines of each replica.")
           .field<&T::timestamps>("timestamps", "Start each line with when it was written.")
-          .field<&T::follow>("follow", "Go on until the task finishes, or the attempt that was asked for.");
+          .field<&T::follow>("follow", "Go on until the task finishes, or the attempt that was asked for.")
+          .field<&T::all_attempts>("all_attempts", "From the first attempt on.")
+          .field<&T::pattern>("pattern", "Only the lines that match this RE2 expression.", {.most = 1024})
+          .field<&T::ignore_case>("ignore_case", "For `grep` or `pattern`.")
+          .field<&T::around>("around", "Also so many of a replica's lines before and after each match.",
+                             {.most = 100})
+          .field<&T::since>("since", "Only the lines that began from then on.")
+          .field<&T::until>("until", "Only those that began before then.");
   return fields;
 }
 
@@ -57,7 +73,8 @@ const Fields& table(const LogLine* /*type*/) {
       Table<T>("LogLine", Side::Output)
           .field<&T::time>("time", "When it was written.")
           .field<&T::replica>("replica", "Who wrote it.")
-          .field<&T::text>("text", "Without its line break; a long line comes in pieces.");
+          .field<&T::text>("text", "Without its line break; a long line comes in pieces.")
+          .field<&T::attempt>("attempt", "In which attempt.");
   return fields;
 }
 

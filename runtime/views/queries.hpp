@@ -1,21 +1,17 @@
 #pragma once
 
 #include "runtime/formats/task_request.hpp"
+#include "runtime/model/search.hpp"
 #include "runtime/model/status.hpp"
 
 // What the API takes besides a task, and the lines of a log.
 namespace troupe {
 
-struct ListQuery {
-  std::vector<Status> status;
-  std::optional<std::string> name;
-  Strings label;
-  std::optional<std::string> project;
-  std::optional<PoolName> pool;
-  std::optional<UserName> user;
+struct ListQuery : TaskFilter {
   bool shared = false;
   bool all = false;
   std::uint32_t limit = 50;
+  std::optional<std::string> cursor;
 };
 
 struct StopQuery {
@@ -45,6 +41,12 @@ struct LogsQuery {
   std::optional<std::uint64_t> tail;
   bool timestamps = false;
   bool follow = false;
+  bool all_attempts = false;
+  std::optional<std::string> pattern;
+  bool ignore_case = false;
+  std::optional<std::uint32_t> around;
+  std::optional<Time> since;
+  std::optional<Time> until;
 };
 
 // Describes the body of a batch. Each of its tasks is read as a document of its own.
@@ -56,6 +58,7 @@ struct LogLine {
   Time time;
   std::optional<ReplicaIndex> replica;
   std::string text;
+  std::optional<AttemptNumber> attempt;
 };
 
 const Fields& table(const ListQuery* type);

@@ -5,10 +5,12 @@ namespace troupe {
 
 const Fields& table(const ResourcesView* /*type*/) {
   using T = ResourcesView;
-  static const auto fields = Table<T>("Resources", Side::Output)
-                                 .field<&T::gpus>("gpus", "Whole GPUs, or a fraction of one.")
-                                 .field<&T::cpus>("cpus", "CPUs.")
-                                 .field<&T::memory>("memory", "Bytes; null if none is set aside.");
+  static const auto fields =
+      Table<T>("Resources", Side::Output)
+          .field<&T::gpus>("gpus", "Whole GPUs, or a fraction of one.")
+          .field<&T::cpus>("cpus", "CPUs.")
+          .field<&T::memory>("memory", "Bytes; null if none is set aside.")
+          .field<&T::storage>("storage", "Bytes of ephemeral storage.", {.sparse = true});
   return fields;
 }
 
@@ -27,13 +29,17 @@ const Fields& table(const ReplicaView* /*type*/) {
           .field<&T::index>("index", "From 0, across all roles; also its rank.")
           .field<&T::role>("role", "Its role.")
           .field<&T::status>("status", "Its status.")
-          .field<&T::ready>("ready", "It is prepared or running.")
+          .field<&T::ready>("ready", "It is prepared or running; with a health check, that passes.")
           .field<&T::reason>("reason", "Why it ended, unless it succeeded.")
           .field<&T::message>("message", "What it is doing, or how it ended.")
           .field<&T::node>("node", "Null until it is placed.")
           .field<&T::gpus>("gpus", "The numbers of its GPUs on the node.")
           .field<&T::pid>("pid", "Its program's process.")
-          .field<&T::exit_code>("exit_code", "Its exit status, or 128 plus the signal.");
+          .field<&T::exit_code>("exit_code", "Its exit status, or 128 plus the signal.")
+          .field<&T::address>("address", "Its node's.")
+          .field<&T::ports>("ports", "The numbers of its named ports.")
+          .field<&T::restarts>("restarts", "How often it was started again alone, as a service's replica.")
+          .field<&T::storage>("storage", "Null until it has been measured.");
   return fields;
 }
 
@@ -103,6 +109,14 @@ const Fields& table(const ConfigurationView* /*type*/) {
           .field<&T::specs>("specs", "Its candidates, in order of preference.")
           .field<&T::fallback_pools>("fallback_pools", "Where it may run as idle work.")
           .field<&T::network_group>("network_group", "prefer, require or a group's name.")
+          .field<&T::image>("image", "As it was written.")
+          .field<&T::image_digest>("image_digest", "What that stood for when the task was first placed.")
+          .field<&T::upload>("upload", "The SHA-256 of its archive.")
+          .field<&T::secrets>("secrets", "Their names.")
+          .field<&T::mounts>("mounts", "By path.")
+          .field<&T::ports>("ports", "As they were asked for; each replica has its own numbers.")
+          .field<&T::health_check>("health_check", "When a replica is ready.")
+          .field<&T::debug_hold>("debug_hold", "Seconds for which a Ray cluster outlasts its job.")
           .field<&T::output>("output", "The folder of its checkpoints.")
           .field<&T::progress_pattern>("progress_pattern", "Its own way to write steps and loss.")
           .field<&T::hang_timeout>("hang_timeout",
@@ -142,6 +156,7 @@ const Fields& table(const TaskView* /*type*/) {
           .field<&T::task_class>("class", "Its class.")
           .field<&T::labels>("labels", "Its labels.")
           .field<&T::visibility>("visibility", "Its visibility.")
+          .field<&T::shared_with>("shared_with", "The users who may see and clone it.")
           .field<&T::resources>("resources", "Of one replica of the largest role.")
           .field<&T::replica_count>("replica_count", "Over all roles.")
           .field<&T::time_limit>("time_limit", "Seconds.")
@@ -154,10 +169,12 @@ const Fields& table(const TaskView* /*type*/) {
           .field<&T::configuration>("configuration", "What it runs. Not in lists.", sparse)
           .field<&T::budget_left>("budget_left", "With fault tolerance. Not in lists.", sparse)
           .field<&T::related>(
-              "related", "What it was resubmitted from, and as. Only for one task that is asked for.", sparse)
+              "related",
+              "What it was resubmitted or cloned from, and as. Only for one task that is asked for.", sparse)
           .field<&T::timeline>("timeline", "Its five stages. Not in lists.", sparse)
           .field<&T::replicas>("replicas", "Of the latest attempt. Not in lists.", sparse)
-          .field<&T::attempts>("attempts", "Oldest first. Not in lists.", sparse);
+          .field<&T::attempts>("attempts", "Oldest first. Not in lists.", sparse)
+          .field<&T::warnings>("warnings", "Only in the answer to a submission.", sparse);
   return fields;
 }
 
@@ -184,7 +201,8 @@ const Fields& table(const RelativeView* /*type*/) {
   static const auto fields =
       Table<RelativeView>("Relative", Side::Output)
           .field<&RelativeView::task>("task", "Its id.")
-          .field<&RelativeView::relation>("relation", "What it is to this task: original, resubmit or debug.")
+          .field<&RelativeView::relation>("relation",
+                                          "What it is to this task: original, resubmit, clone or debug.")
           .field<&RelativeView::status>("status", "Its status.");
   return fields;
 }

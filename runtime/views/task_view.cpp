@@ -1,6 +1,7 @@
 #include "runtime/views/task_view.hpp"
 
 #include "runtime/base/format.hpp"
+#include "runtime/frameworks/workloads.hpp"
 #include "runtime/model/exit_text.hpp"
 
 namespace troupe {
@@ -12,7 +13,9 @@ Reason reason_of(const Replica& replica, const Exit& exit, const Task& task) {
   if (replica.written_off()) return Reason::NodeLost;
   if (cause.replica == replica.index) return cause.reason;
   if (exit.kind == ExitKind::Lost) return Reason::ReplicaLost;
-  if (exit.kind == ExitKind::StartFailed) return Reason::StartFailed;
+  if (exit.kind == ExitKind::StartFailed || exit.obstacle != Obstacle::None)
+    return troupe::reason_of(exit.obstacle);
+  if (exit.out_of_memory) return Reason::OutOfMemory;
   if (replica.status() == ReplicaStatus::Stopped) {
     return cause.replica && cause.reason != Reason::StartTimeout ? Reason::PeerFailed : cause.reason;
   }
@@ -34,6 +37,12 @@ ReplicaView view_of(const Replica& replica, const Task& task) {
                    .node = replica.slot.node,
                    .gpus = replica.slot.gpus};
   if (started) view.pid = started->pid;
+  view.address = if_any(replica.slot.address);
+  view.restarts = replica.restarts;
+  if (!replica.ports.empty()) view.ports = named_ports(*task.plan, replica.ports);
+  const bool checked = task.plan->surroundings.health_check.has_value();
+  if (checked || task.plan->is_service())
+    view.ready = !exit && started && (!checked || replica.process.healthy);
   if (exit) {
     view.reason = code_of(reason_of(replica, *exit, task));
     view.message = view.status == ReplicaStatus::Succeeded ? "" : describe(*exit);
@@ -49,6 +58,8 @@ ReplicaView view_of(const Replica& replica, const Task& task) {
     view.message = "frozen until its node has a lease again";
   } else if (!started && replica.prepared) {
     view.message = task.attempts.back().released_at ? "starting" : "waiting for the other replicas";
+  } else if (started && !view.ready) {
+    view.message = "its health check does not pass yet";
   }
   return view;
 }
@@ -97,6 +108,12 @@ std::optional<Duration> time_lost(const Task& task, std::size_t index) {
   return resumed ? std::optional(std::max(*resumed - good_until, Duration{})) : std::nullopt;
 }
 
+ResourcesView resources_of(const Role& role) {
+  ResourcesView view = troupe::view_of(role.resources);
+  if (role.storage) view.storage = role.storage;
+  return view;
+}
+
 ConfigurationView configuration_of(const TaskPlan& plan) {
   ConfigurationView view{.workdir = plan.workdir,
                          .env = plan.env,
@@ -108,6 +125,14 @@ ConfigurationView configuration_of(const TaskPlan& plan) {
                          .network_group = plan.network.within,
                          .output = if_any(plan.monitoring.output),
                          .progress_pattern = if_any(plan.monitoring.progress_pattern)};
+  const Surroundings& around = plan.surroundings;
+  view.image = if_any(around.image);
+  view.upload = if_any(around.upload);
+  view.secrets = around.secrets;
+  view.ports = around.ports;
+  for (const Mount& mount : around.mounts) view.mounts.push_back(view_of(mount));
+  if (around.health_check) view.health_check = view_of(*around.health_check);
+  if (plan.debug_hold > Duration{}) view.debug_hold = plan.debug_hold;
   view.fail_fast_exit_codes = plan.recovery.fatal_codes;
   view.fail_fast_patterns = plan.recovery.fatal_patterns;
   if (plan.recovery.enabled) view.hang_timeout = plan.monitoring.hang_timeout;
@@ -148,7 +173,8 @@ TaskView summary_of(const TaskState& state, const TaskPlan& submitted) {
                 .task_class = plan.task_class,
                 .labels = state.settings.labels,
                 .visibility = state.settings.visibility,
-                .resources = view_of(plan.largest_role().resources),
+                .shared_with = state.settings.shared,
+                .resources = resources_of(plan.largest_role()),
                 .replica_count = plan.replica_count(),
                 .time_limit = state.settings.time_limit,
                 .created_at = state.created_at,
@@ -165,15 +191,14 @@ TaskView summary_of(const TaskState& state, const TaskPlan& submitted) {
     if (state.reached.test(status)) view.reached.push_back(static_cast<Status>(status));
   }
   for (const Role& role : plan.roles) {
-    view.roles.emplace_back(role.name,
-                            RoleView{.replicas = role.replicas, .resources = view_of(role.resources)});
+    view.roles.emplace_back(role.name, RoleView{.replicas = role.replicas, .resources = resources_of(role)});
   }
   return view;
 }
 
 TaskView view_of(const Task& task) {
   TaskView view = summary_of(task.state, *task.plan);
-  view.configuration = configuration_of(*task.plan);
+  view.configuration.emplace(configuration_of(*task.plan)).image_digest = if_any(task.state.image.value);
   view.timeline = timeline(task);
   if (!task.attempts.empty()) view.progress = view_of(task.attempts.back().progress);
   view.replicas = replicas_of(task);
@@ -208,6 +233,27 @@ TaskView view_of(const Task& task) {
     if (attempts.size() > 1) attempts.back().resumed_from_step = attempts.back().progress.first_step;
   }
   return view;
+}
+
+void add_storage(TaskView& view, const Task& task, const Board& board, Time now) {
+  if (!view.replicas) return;
+  for (const Replica& replica : task.replicas) {
+    const auto readings = board.of(replica.slot.node);
+    const auto live = readings->storage.find(
+        {.task = task.state.id, .attempt = task.state.attempt, .replica = replica.index, .run = replica.run});
+    const auto last = replica.sample.value_or(Sample{}).storage;
+    const auto& exit = replica.process.exit;
+    auto& shown = view.replicas->at(replica.index.value).storage;
+    const Bytes quota = task.plan->role_of(replica.index).storage;
+    if (live != readings->storage.end()) {
+      shown = view_of(live->second, quota, now);
+    } else if (last && exit) {
+      shown = view_of(
+          {.use = *last,
+           .measured_at = exit->time - (replica.sample.value_or(Sample{}).taken_at - last->measured_at)},
+          quota, now);
+    }
+  }
 }
 
 Value preview_of(const ResolvedTask& resolved, const UserName& owner) {

@@ -5,12 +5,15 @@
 #include "runtime/model/task.hpp"
 
 // A task as the API shows it. Codes that later versions will add to, such as reasons, are plain text.
+#include "runtime/views/surroundings_view.hpp"
+
 namespace troupe {
 
 struct ResourcesView {
   Gpus gpus;
   Cpus cpus;
   std::optional<Bytes> memory;
+  std::optional<Bytes> storage;
 
   [[nodiscard]] Resources resources() const {
     return {.gpus = gpus, .cpus = cpus, .memory = memory.value_or(Bytes{})};
@@ -33,6 +36,10 @@ struct ReplicaView {
   std::vector<GpuId> gpus;
   std::optional<Pid> pid;
   std::optional<std::int32_t> exit_code;
+  std::optional<std::string> address;
+  std::map<std::string, Port> ports;
+  std::uint32_t restarts = 0;
+  std::optional<StorageView> storage;
 };
 
 TROUPE_FORM(double);
@@ -95,6 +102,14 @@ struct ConfigurationView {
   std::optional<Duration> hang_timeout;
   std::vector<std::uint8_t> fail_fast_exit_codes;
   Strings fail_fast_patterns;
+  std::optional<std::string> image;
+  std::optional<std::string> image_digest;
+  std::optional<std::string> upload;
+  Strings secrets;
+  std::vector<MountView> mounts;
+  std::map<std::string, Port> ports;
+  std::optional<HealthCheckView> health_check;
+  std::optional<Duration> debug_hold;
 };
 
 struct TaskView {
@@ -116,6 +131,7 @@ struct TaskView {
   TaskClass task_class = TaskClass::Standard;
   StringMap labels;
   Visibility visibility = Visibility::Private;
+  std::vector<UserName> shared_with;
   ResourcesView resources;
   std::uint32_t replica_count = 0;
   std::optional<Duration> time_limit;
@@ -131,6 +147,7 @@ struct TaskView {
   std::optional<std::vector<StageSpan>> timeline;
   std::optional<std::vector<ReplicaView>> replicas;
   std::optional<std::vector<AttemptView>> attempts;
+  std::optional<Strings> warnings;
 };
 
 const Fields& table(const ResourcesView* type);
@@ -149,6 +166,9 @@ ResourcesView view_of(const Resources& resources);
 // For lists: without configuration, timeline, replicas and attempts.
 TaskView summary_of(const TaskState& state, const TaskPlan& submitted);
 TaskView view_of(const Task& task);
+// Adds each replica's latest reading, or its last.
+void add_storage(TaskView& view, const Task& task, const Board& board, Time now);
+
 // For a task that was not submitted: without id, status and times.
 Value preview_of(const ResolvedTask& resolved, const UserName& owner);
 

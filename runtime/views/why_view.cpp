@@ -13,8 +13,17 @@ std::string progress(const Task& task) {
   const Attempt* attempt = task.live_attempt();
   if (task.state.status == Status::Succeeded) return "it succeeded: all replicas exited with status 0";
   if (attempt == nullptr) return "it was accepted, and its pool has not examined it yet";
+  const auto unready = [](const Replica& replica) {
+    return !replica.process.exit && !replica.process.healthy;
+  };
+  if (const auto count = std::ranges::count_if(task.replicas, unready);
+      attempt->started_at && task.plan->surroundings.health_check && count > 0) {
+    return text("it is running, but the health check of {} of its {} does not pass yet", count,
+                counted(task.replicas.size(), "replica"));
+  }
   if (attempt->started_at) return "it is running: all replicas were started, and none has failed";
   const auto late = std::ranges::find(task.replicas, false, &Replica::prepared);
+
   if (late == task.replicas.end()) return "all replicas are prepared, and are starting";
   return text("{} of {} are prepared; replica {} on {} is {}",
               std::ranges::count(task.replicas, true, &Replica::prepared),
@@ -50,25 +59,14 @@ Strings remedies_for_hang(const Task& task) {
   return remedies;
 }
 
-Strings remedies_for(const Task& task) {
+Strings remedies_for_end(const Task& task) {
   const TaskState& state = task.state;
-  if (state.substatus == Substatus::NodeUnreachable) return remedies_for_silence(task);
-  if (state.substatus == Substatus::Stalled) return remedies_for_hang(task);
-  if (state.substatus == Substatus::Held) {
-    return {text("{} troupe release {}",
-                 state.cause.reason == Reason::Restored
-                     ? "If it did not finish meanwhile, an administrator lets it run:"
-                     : "To let it run:",
-                 state.id),
-            text("To drop it: troupe stop {}", state.id)};
-  }
-  if (!is_final(state.status)) {
-    const Attempt* attempt = task.live_attempt();
-    if (attempt == nullptr || !attempt->ending_at || state.substatus == Substatus::Diagnosing) return {};
-    return {text("Nothing needs doing: whatever still runs {} after SIGTERM is killed.", task.plan->grace)};
-  }
   const std::string log =
       text("troupe logs {} --replica {}", state.id, state.cause.replica.value_or(ReplicaIndex{}));
+  if (state.cause.reason != Reason::ExitCode && state.cause.reason != Reason::OutOfMemory &&
+      !state.cause.advice.empty()) {
+    return {state.cause.advice, text("Then: troupe resubmit {}, or submit the changed task", state.id)};
+  }
   switch (state.cause.reason) {
     case Reason::ExitCode:
     case Reason::OutOfMemory: {
@@ -98,6 +96,26 @@ Strings remedies_for(const Task& task) {
               "With --resubmits N, a task moves to other nodes by itself."};
     default: return {};
   }
+}
+
+Strings remedies_for(const Task& task) {
+  const TaskState& state = task.state;
+  if (state.substatus == Substatus::NodeUnreachable) return remedies_for_silence(task);
+  if (state.substatus == Substatus::Stalled) return remedies_for_hang(task);
+  if (state.substatus == Substatus::Held) {
+    return {text("{} troupe release {}",
+                 state.cause.reason == Reason::Restored
+                     ? "If it did not finish meanwhile, an administrator lets it run:"
+                     : "To let it run:",
+                 state.id),
+            text("To drop it: troupe stop {}", state.id)};
+  }
+  if (!is_final(state.status)) {
+    const Attempt* attempt = task.live_attempt();
+    if (attempt == nullptr || !attempt->ending_at || state.substatus == Substatus::Diagnosing) return {};
+    return {text("Nothing needs doing: whatever still runs {} after SIGTERM is killed.", task.plan->grace)};
+  }
+  return remedies_for_end(task);
 }
 
 void add_advice(WhyView& view, const Wait& wait) {

@@ -62,7 +62,11 @@ def test_apply_changes_nodes_and_pools_live_or_not_at_all(either):
         return either.call("apply", "-", *words, input=content.encode(), **options)
 
     either.reach(either.submit("exec sleep 600", "--gpus", 8), "Running")
-    before = either.json("nodes")
+
+    def sizes():
+        return [(node["name"], node["pool"], node["gpus"], node["free_gpus"]) for node in either.json("nodes")]
+
+    before = sizes()
     pools = "pools: [{name: default}, {name: big}]\n"
     wanted = pools + "nodes: [{name: n1}, {name: n2, pool: big, gpus: 4}]"
     assert apply(wanted, "--dry-run").stdout.decode().splitlines() == [
@@ -71,8 +75,7 @@ def test_apply_changes_nodes_and_pools_live_or_not_at_all(either):
                       "pools: [{name: big}]"):
         assert "task 1 still uses" in apply(stranding, status=1).stderr
     assert "stdin:2" in apply(pools + "lease: soon", status=2).stderr
-    assert either.json("nodes") == before and "no pool" in either.call("run", "--pool", "big", "--", "true",
-                                                                       status=1).stderr
+    assert sizes() == before and "no pool" in either.call("run", "--pool", "big", "--", "true", status=1).stderr
     apply(wanted)
     assert [(node["pool"], node["gpus"]) for node in either.json("nodes")] == [("default", 8), ("big", 4)]
     assert either.out("run", "--pool", "big", "--gpus", 4, "--", "printenv", "TROUPE_NODE") == "n2\n"
@@ -177,10 +180,11 @@ def test_a_corrupt_store_is_refused_by_name_and_left_untouched(site, pattern):
             site.submit("true")
         site.end()
     assert site.admin("verify")["tasks"] == 10
-    victim = max((site.home / "store").glob(pattern), key=lambda file: file.stat().st_size)
-    with open(victim, "r+b") as file:
-        file.seek(min(victim.stat().st_size // 3, 300))
-        file.write(b"\xa5" * 16)
+    # Each of them, since a kill may leave a file that the store no longer uses, or does not use yet.
+    for victim in (site.home / "store").glob(pattern):
+        with open(victim, "r+b") as file:
+            file.seek(min(victim.stat().st_size // 3, 300))
+            file.write(b"\xa5" * 16)
     before = contents(site.home / "store")
     assert str(site.home / "store") in site.start().refusal()
     site.call("admin", "verify", status=1)

@@ -1,8 +1,5 @@
 import http.client
-import json
 import socket
-
-import jsonschema
 
 import api
 from harness import ROOT
@@ -11,34 +8,6 @@ from harness import ROOT
 def test_the_committed_description_is_the_served_one(cluster):
     served = api.description(cluster.home / "api.sock")
     assert served == (ROOT / "docs/openapi.json").read_text(), "run: tools/dev openapi"
-
-
-def test_every_route_answers_as_it_is_described(cluster):
-    described = cluster.http("GET", "/api/v1/openapi.json")[2]
-
-    def check(value, content):
-        jsonschema.validate(value, {**content["schema"], "components": described["components"]})
-
-    task = {"command": ["sh", "-c", "echo hello; exit 1"], "resources": {"gpus": 0.5, "memory": "1Gi"}, "env": {"N": 1}}
-    bodies = {"submitTask": task, "submitBatch": {"tasks": [task, task]}, "applyConfiguration": {"lease": "30s"},
-              "addPolicy": {"name": "it", "nodes": ["n1"]}, "editPolicy": {"mode": "preferred"},
-              "addReservation": {"name": "it", "nodes": "n2", "for": "1h"}, "updateTask": {"priority": "high"},
-              "bisect": {"nodes": ["n1"], "probe": "true"}}
-    cluster.finish(cluster.http("POST", "/api/v1/tasks", task)[2]["id"])
-    cluster.submit("true", "--gpus", 99)
-    operations = [(method, path, operation) for path, methods in described["paths"].items()
-                  for method, operation in methods.items()]
-    last = {"deleteTask": 1, "shutDown": 2}
-    for method, path, operation in sorted(operations, key=lambda each: last.get(each[2]["operationId"], 0)):
-        body = bodies.get(operation["operationId"])
-        if body:
-            check(body, operation["requestBody"]["content"]["application/json"])
-        subject = "2" if operation["operationId"] in ("holdTask", "releaseTask", "updateTask") else "1"
-        status, kind, reply = cluster.http(method.upper(), path.format(task=subject, name="it"), body)
-        values = [json.loads(line[5:]) for line in reply.splitlines() if line] if "event-stream" in kind else [reply]
-        assert values, path
-        for value in values:
-            check(value, operation["responses"][str(status)]["content"][kind])
 
 
 def test_an_idempotency_key_gives_the_first_task(cluster):

@@ -61,7 +61,8 @@ def test_a_task_in_json(cluster):
     assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", shown["started_at"])
     replica = shown["replicas"][1]
     assert replica == {"index": 1, "role": "worker", "status": "Running", "ready": True, "reason": None, "message": "",
-                       "node": "n2", "gpus": list(range(8)), "pid": replica["pid"], "exit_code": None}
+                       "node": "n2", "gpus": list(range(8)), "pid": replica["pid"], "exit_code": None,
+                       "address": "127.0.0.1", "ports": {}, "restarts": 0}
     assert [(stage["stage"], bool(stage["started_at"]), bool(stage["finished_at"])) for stage in shown["timeline"]] == [
         ("submission", True, True), ("queuing", True, True), ("environment preparation", True, True),
         ("running", True, False), ("completion", False, False)]
@@ -87,7 +88,7 @@ def test_options_override_the_file_and_a_dry_run_needs_no_cluster(troupe):
 def test_nothing_is_stored_if_any_document_is_wrong(cluster):
     for second, status, message in (("comand: x", 2, "stdin:3: unknown key"),
                                     ("{command: x, pool: nowhere}", 1, "no pool"),
-                                    ("{command: x, image: y}", 1, "stdin:3: image is not supported")):
+                                    ("{command: x, array: 0-3}", 1, "stdin:3: array is not supported")):
         refused = cluster.call("submit", "-", input=f"command: x\n---\n{second}".encode(), status=status)
         assert message in refused.stderr and refused.stdout == b""
     assert cluster.json("ls") == []
@@ -149,7 +150,7 @@ def test_rm_asks_first_and_refuses_a_live_task(cluster):
     cluster.finish(done)
     assert "troupe stop" in cluster.call("rm", live, "--yes", status=1).stderr
     assert "--yes" in cluster.call("rm", done, status=2).stderr
-    assert "nothing was deleted" in on_terminal(cluster, "rm", done, typed=b"n\n")
+    assert "nothing was changed" in on_terminal(cluster, "rm", done, typed=b"n\n")
     assert "is deleted" in on_terminal(cluster, "rm", done, typed=b"y\n")
     cluster.call("show", done, status=1)
 

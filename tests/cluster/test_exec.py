@@ -10,7 +10,6 @@ import pytest
 from harness import PATIENCE, alive, gate, until
 from site_harness import frozen
 from terminal import END, ERROR_OUTPUT, EXIT, FAILURE, INPUT, OUTPUT, RESIZE, Terminal, WebSocket
-from test_identity import as_holder, client, team  # noqa: F401
 
 
 @pytest.fixture(params=["local", "remote"])
@@ -181,11 +180,11 @@ def test_a_session_ends_with_either_daemon_and_the_replica_can_be_entered_again(
         until(lambda: site.call("exec", task, "--", "true", status=None).returncode == 0)
 
 
-def test_only_the_owner_and_administrators_enter_and_they_do_as_the_owner(team):  # noqa: F811
+def test_only_the_owner_and_administrators_enter_and_they_do_as_the_owner(team):
     team.agent("n1")
     team.call("apply", "-", input=b"admins: [ops]")
-    ana, bo = client(team, "ana", team.agent("door", "--login-only").home), client(team, "bo", team.home)
-    ops, task = as_holder(team, "ops"), idle(ana)
+    ana, bo = team.person("ana", team.agent("door", "--login-only").home), team.person("bo")
+    ops, task = team.holder("ops"), idle(ana)
     script = "echo $(id -un) $(id -G) $(stat -c %U $(tty) /proc/$PPID) > /dev/stdout"
     assert ana.out("exec", task, "-t", "--", "sh", "-c", script).startswith("ana 61001 61500 ana ")
     assert team.out("exec", task, "--", "id", "-un", env=ops) == "ana\n"

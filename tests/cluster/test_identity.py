@@ -1,25 +1,14 @@
 import os
-import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
-import pytest
-
-from harness import BINARY, until
-from site_harness import Site
-
-UIDS = {"root": 0, "ana": 61001, "bo": 61002, "ops": 61003}
-
-
-def as_holder(site, user, *words):
-    token = site.out("admin", "token", user, *words).strip()
-    return {"TROUPE_SERVER": site.json("status")["http"], "TROUPE_TOKEN": token}
+from harness import until
+from team_harness import UIDS
 
 
 def test_users_manage_their_own_tasks_and_administrators_all(site):
     site.open_up("admins: [ops]")
-    ana, bo, ops = (as_holder(site, user) for user in ("ana", "bo", "ops"))
+    ana, bo, ops = (site.holder(user) for user in ("ana", "bo", "ops"))
     assert site.json("submit", "--", "true", env=ana)["owner"] == "ana"
     assert site.json("ls", "--all", env=bo) == []
     for words in (["stop", 1], ["logs", 1], ["hold", 1], ["admin", "actors"], ["admin", "token", "bo"]):
@@ -32,7 +21,7 @@ def test_users_manage_their_own_tasks_and_administrators_all(site):
 
 def test_tokens_are_stored_hashed_and_expire_and_are_revoked(site):
     site.open_up()
-    ana, brief = as_holder(site, "ana"), as_holder(site, "bo", "--expires", "1ms")
+    ana, brief = site.holder("ana"), site.holder("bo", "--expires", "1ms")
     secret = ana["TROUPE_TOKEN"].split("_")[2]
     assert "expired" in site.call("ls", env=brief, status=1).stderr
     wrong = {**ana, "TROUPE_TOKEN": ana["TROUPE_TOKEN"].replace(secret, secret[::-1])}
@@ -67,48 +56,16 @@ def test_login_uses_the_systems_trust_for_a_certificate_of_ones_own(site):
     subprocess.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost "
                    "-keyout own.key -out own.crt".split(), cwd=site.folder, check=True, capture_output=True)
     site.open_up("{}", "--tls-cert", "own.crt", "--tls-key", "own.key")
-    holder = as_holder(site, "ana")
+    holder = site.holder("ana")
     holder["TROUPE_SERVER"] = holder["TROUPE_SERVER"].replace("127.0.0.1", "localhost")
     laptop = site.daemon("laptop")
     assert "not trusted" in laptop.call("login", env=holder, status=1).stderr
     assert laptop.json("login", env={**holder, "SSL_CERT_FILE": "own.crt"})["pinned"] is False
 
 
-@pytest.fixture
-def team():
-    """A site that other users can reach, in a mount namespace whose user database has them."""
-    if os.geteuid() != 0:
-        pytest.skip("only root can act as other users")
-    with tempfile.TemporaryDirectory() as name:
-        site = Site(Path(name))
-        site.folder.chmod(0o1777)
-        accounts = [*UIDS.items(), ("toor", 0)]
-        (site.folder / "passwd").write_text("".join(f"{user}:x:{uid}:{uid}::/home/{user}:\n" for user, uid in accounts))
-        (site.folder / "group").write_text("lab:x:61500:ana\n")
-        keeper = subprocess.Popen(
-            ["unshare", "--mount", "sh", "-c", "for f in passwd group; do mount --bind $f /etc/$f; done; echo; cat"],
-            cwd=name, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        keeper.stdout.readline()
-        enter, binary = ["nsenter", f"--target={keeper.pid}", "--mount", "--wd"], shutil.copy(BINARY, name)
-        site.prefix = [*enter, binary]
-        site.acting = lambda user: [*enter, "setpriv", f"--reuid={UIDS[user]}", f"--regid={UIDS[user]}",
-                                    "--clear-groups", binary]
-        try:
-            yield site.open_up()
-        finally:
-            site.close()
-            keeper.communicate()
-
-
-def client(site, user, home):
-    person = site.daemon(f"{user}-shell", site.acting(user))
-    person.home = home
-    return person
-
-
 def test_replicas_run_as_their_submitter_also_through_a_login_machine(team):
     team.agent("n1")
-    ana, bo = client(team, "ana", team.agent("door", "--login-only").home), client(team, "bo", team.home)
+    ana, bo = team.person("ana", team.agent("door", "--login-only").home), team.person("bo")
     assert [node["name"] for node in ana.json("nodes")] == ["n1"] and ana.json("status")["login_machines"] == ["door"]
     script = ("echo $(id -u) $(id -G) $USER $HOME > /dev/stdout; ulimit -n; ulimit -l; ulimit -Hl; "
               "cat $TROUPE_HOSTFILE; touch $TROUPE_SCRATCH/mine && echo $TROUPE_SCRATCH")
@@ -132,14 +89,14 @@ def test_replicas_run_as_their_submitter_also_through_a_login_machine(team):
 def test_nothing_runs_as_root_unless_root_submitted_it(team):
     team.agent("n1")
     for user, message in (("ghost", "has no user"), ("toor", "only root's own"), ("0", "has no user")):
-        assert message in team.call("run", "--", "touch", "ran", env=as_holder(team, user), status=1).stderr
+        assert message in team.call("run", "--", "touch", "ran", env=team.holder(user), status=1).stderr
     assert not (team.folder / "ran").exists() and team.out("run", "--", "id", "-u") == "0\n"
     assert "as root" in team.call("agent", "--join", team.listen, "--shared-account", status=2).stderr
 
 
 def test_an_agent_without_root_runs_only_its_own_users_tasks_unless_it_is_shared(team):
     agent = team.agent("n1", prefix=team.acting("bo"))
-    ana, bo = client(team, "ana", team.home), client(team, "bo", team.home)
+    ana, bo = team.person("ana"), team.person("bo")
     assert bo.out("run", "--", "id", "-un") == "bo\n"
     assert "only bo's tasks" in ana.call("run", "--", "true", status=1).stderr
     agent.end()

@@ -199,3 +199,22 @@ def test_a_home_of_store_format_2_opens_whole(troupe):
     assert sorted(policy["name"] for policy in troupe.json("policy", "ls")) == ["added", "filed"]
     assert [each["name"] for each in troupe.json("admin", "reservations")] == ["repair"]
     assert "limit of 4" in troupe.call("submit", "--replicas", 5, "--", "true", status=1).stderr
+
+
+def test_a_home_of_store_format_3_opens_whole(troupe):
+    with tarfile.open(ROOT / "tests/fixtures/home-format-3.tar.gz") as archive:
+        archive.extractall(troupe.home)
+    troupe.up()
+    assert [(task["name"], task["reason"]) for task in troupe.json("ls", "--all")] == [
+        ("loop", "ExitCode"), ("lost", "Mount"), ("packed", None)]
+    assert troupe.show(2)["configuration"]["mounts"][0]["version"] == "1"
+    assert troupe.show(3)["replicas"][0]["restarts"] == 4
+    assert [(each["name"], each["quota"]) for each in troupe.json("volume", "ls")] == [
+        ("added", 2 ** 40), ("filed", None)]
+    assert troupe.json("model", "show", "base")["versions"][0]["version"] == "v2"
+    assert troupe.json("project", "show", "nlp")["members"] == ["bo"] and troupe.json("label-rule", "ls")
+    assert troupe.show(1)["shared_with"] == ["bo"] and troupe.json("admin", "verify")["problems"] == []
+    assert troupe.json("admin", "audit", "--action", "revise", "--since", "2026-01-01")[0]["tasks"] == [1]
+    # Its tasks and its secret are root's.
+    if os.geteuid() == 0:
+        assert troupe.out("logs", int(troupe.out("resubmit", 1)), "-f") == "snapshot\nhsifdrows\n"

@@ -60,3 +60,33 @@ def test_a_follower_that_goes_away_leaves_nothing_open(cluster):
         follower.stdout.readline()
         follower.kill()
     until(lambda: len(list(descriptors.iterdir())) <= before)
+
+
+def test_a_search_spans_replicas_and_attempts(cluster):
+    script = ("seq 20; echo NCCL WARN $TROUPE_ATTEMPT; printf 'end\\r\\nopen'; touch $TROUPE_ATTEMPT.$TROUPE_REPLICA; "
+              "until [ -e $TROUPE_ATTEMPT.0 ] && [ -e $TROUPE_ATTEMPT.1 ]; do sleep 0.01; done; "
+              "[ $TROUPE_ATTEMPT = 2 ]")
+    task = cluster.submit(script, "--replicas", 2, "--restarts", 1)
+    assert cluster.finish(task)["status"] == "Succeeded"
+
+    def found(*words):
+        return cluster.out("logs", task, *words).splitlines()
+
+    assert sorted(found("--grep", "WARN")) == ["[0] NCCL WARN 2", "[1] NCCL WARN 2"]
+    assert found("--grep", "warn") == [] and len(found("-i", "--grep", "warn")) == 2
+    assert found("--all-attempts", "--replica", 1, "-E", "^(end|open)$") == [
+        "[1/1] end", "[1/1] open", "[2/1] end", "[2/1] open"]
+    assert found("--replica", 0, "-i", "-E", r"nccl \w+ 2", "-C", 1) == ["20", "NCCL WARN 2", "end"]
+    lines = cluster.json("logs", task, "--all-attempts")
+    assert len(lines) == 4 * 23 and [line["time"] for line in lines] == sorted(line["time"] for line in lines)
+    second = next(line["time"] for line in lines if line["attempt"] == 2)
+    for option, attempt in (("--since", 2), ("--until", 1)):
+        assert cluster.json("logs", task, "--all-attempts", option, second) == [
+            line for line in lines if line["attempt"] == attempt]
+    system = found("--system")
+    assert found("--system", "-i", "-E", "^succeeded:", "-C", 1) == system[-2:]
+    for words, cause in ((["-E", "a("], "not a regular expression"), (["-E", "(a|b.){200}"], "the limit is 400"),
+                         (["-C", 1], "add --grep"), (["--grep", "a", "-E", "a"], "give one"),
+                         (["--since", "1m", "--until", "2m"], "later than"),
+                         (["--all-attempts", "--tail", 1], "--tail")):
+        assert cause in cluster.call("logs", task, *words, status=2).stderr

@@ -3,7 +3,7 @@ add_custom_target(fuzzers)
 foreach(source IN LISTS sources)
   get_filename_component(name ${source} NAME_WE)
   add_executable(fuzz-${name} ${source})
-  target_link_libraries(fuzz-${name} PRIVATE formats codec monitoring)
+  target_link_libraries(fuzz-${name} PRIVATE formats codec monitoring uploads)
   target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
   add_dependencies(fuzzers fuzz-${name})
   file(GLOB seeds CONFIGURE_DEPENDS seeds/${name}/*)
@@ -11,7 +11,7 @@ foreach(source IN LISTS sources)
 endforeach()
 
 # The whole layer would bring the scheduler with it.
-set(requests bisect_view queries rule_view session_queries)
+set(requests bisect_view catalog_view queries rule_view session_queries)
 list(TRANSFORM requests REPLACE ".+" "${PROJECT_SOURCE_DIR}/runtime/views/\\0.cpp")
 target_sources(fuzz-api_body PRIVATE ${requests})
 

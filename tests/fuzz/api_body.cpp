@@ -1,10 +1,13 @@
 #include "runtime/formats/cluster_file.hpp"
 #include "runtime/formats/json.hpp"
 #include "runtime/formats/task_file.hpp"
+#include "runtime/views/admin_view.hpp"
 #include "runtime/views/bisect_view.hpp"
+#include "runtime/views/catalog_view.hpp"
 #include "runtime/views/queries.hpp"
 #include "runtime/views/rule_view.hpp"
 #include "runtime/views/session_queries.hpp"
+#include "runtime/views/team_view.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace troupe {
@@ -30,6 +33,9 @@ void fuzz(std::string_view input) {
   accepted(read_cluster(*body));
   accepted(guarded([&] { return read_bisect(*body); }));
   read_as<TaskBatch, TaskUpdate, NodePolicy, ReservationRequest>(*body);
+  read_as<Volume, AssetRequest, SecretRequest, UploadQuery>(*body);
+  read_as<Revision, ProjectUpdate, LabelRule, TokenRequest, AuditQuery, LiveQuery, ModelRegistration,
+          NodeChange, Question>(*body);
   read_as<ListQuery, LogsQuery, ResubmitQuery, ExecQuery, ForwardQuery>(*body);
 }
 

@@ -1,11 +1,11 @@
 import json
 import os
 import signal
-import subprocess
 from datetime import datetime
+from pathlib import Path
 
 import pytest
-from harness import until
+from harness import BINARY, until
 
 PYTHON = "/usr/bin/python3"
 PRELUDE = """
@@ -110,14 +110,10 @@ for step in range(1, 9):
 
 
 def test_a_busy_gpu_is_work(troupe):
-    stand_in = """
-        extern "C" int nvmlInit_v2() { return 0; }
-        extern "C" int nvmlDeviceGetHandleByIndex_v2(unsigned index, long* handle) { *handle = index; return 0; }
-        extern "C" int nvmlDeviceGetUtilizationRates(long gpu, unsigned* rates) { *rates = gpu ? 0 : 90; return 0; }"""
-    subprocess.run(["g++", "-shared", "-fPIC", "-xc++", "-", "-o", troupe.folder / "libnvidia-ml.so.1"],
-                   input=stand_in.encode(), check=True)
-    troupe.env["LD_LIBRARY_PATH"] = str(troupe.folder)
-    troupe.up("--gpus", 2, "--cpus", 4)
+    for name, number in (("count", 2), ("0.percent", 90)):
+        (troupe.folder / name).write_text(str(number))
+    troupe.env.update(STAND_IN_GPUS=str(troupe.folder), LD_LIBRARY_PATH=str(Path(BINARY).parent / "tests/nvml"))
+    troupe.up("--cpus", 4)
     busy, idle = (troupe.submit("exec sleep 600", "--gpus", 1, "--restarts", 0, "--hang-timeout", timeout)
                   for timeout in (1, 3))
     assert troupe.finish(idle)["reason"] == "Hang"

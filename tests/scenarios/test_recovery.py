@@ -1,12 +1,13 @@
 import os
 import re
 import signal
+import subprocess
 from datetime import datetime
 from pathlib import Path
 
 import pytest
 
-from harness import ROOT, gate, until
+from harness import BINARY, ROOT, gate, until
 
 
 def reasons(cluster, task):
@@ -89,7 +90,7 @@ def test_a_gang_that_keeps_failing_with_nobody_to_blame_is_probed_in_its_own_roo
     assert len(cluster.json("ls", "--all")) == 2
 
 
-def test_a_kill_for_memory_is_named(cluster):
+def test_a_kill_for_memory_is_named_on_a_node_without_cgroups(troupe):
     own = dict(line.split(":")[1:] for line in Path("/proc/self/cgroup").read_text().splitlines()).get("memory")
     group = Path(f"/sys/fs/cgroup/memory{own}/troupe-test-{os.getpid()}")
     if own is None or not os.access(group.parent, os.W_OK):
@@ -99,11 +100,16 @@ def test_a_kill_for_memory_is_named(cluster):
         for limit in ("memory.limit_in_bytes", "memory.memsw.limit_in_bytes"):
             if (group / limit).exists():
                 (group / limit).write_text("32M")
-        script = f"echo $$ > {group}/cgroup.procs; exec /usr/bin/python3 -c 'b\"x\" * 2**29'"
-        assert cluster.finish(cluster.submit(script))["reason"] == "OutOfMemory"
+        hide = f'mkdir group && mount --bind {group} group && mount -t tmpfs -o ro none /sys/fs/cgroup && exec "$@"'
+        subprocess.run(["unshare", "--mount", "sh", "-c", hide, "sh", BINARY, "up", "--detach", "--http",
+                        "127.0.0.1:0"],
+                       cwd=troupe.folder, env={**troupe.env, "TROUPE_HOME": str(troupe.home)}, check=True)
+        script = "echo $$ > group/cgroup.procs; exec /usr/bin/python3 -c 'b\"x\" * 2**29'"
+        assert troupe.finish(troupe.submit(script))["reason"] == "OutOfMemory"
+        assert troupe.finish(troupe.submit("kill -9 $$"))["reason"] == "ExitCode"
     finally:
+        troupe.call("down", status=None)
         group.rmdir()
-    assert cluster.finish(cluster.submit("kill -9 $$"))["reason"] == "ExitCode"
 
 
 def test_resubmit_makes_a_linked_task_and_refuses_while_a_copy_is_live(cluster):

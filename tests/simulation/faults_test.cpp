@@ -110,7 +110,8 @@ TEST_CASE("deleting tasks leaves nothing of them, but keeps a shared plan and ne
   CHECK(simulation.task(second).plan->env.at("PRIVATE") == "hunter2");
   remove(second);
   for (const auto& [key, value] : simulation.store.data()) {
-    CHECK((key.starts_with("meta/") || key.starts_with("node/")));
+    const bool bare_id = key.starts_with("unfiled/") && value.empty();
+    CHECK((key.starts_with("meta/") || key.starts_with("node/") || bare_id));
   }
   CHECK(simulation.logs.size({.task = second, .attempt = {1}}) == 0);
   simulation.kill();

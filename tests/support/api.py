@@ -1,5 +1,6 @@
 """HTTP over the Unix socket. As a script, it prints the OpenAPI description that a socket serves."""
 
+import contextlib
 import http.client
 import json
 import socket
@@ -26,6 +27,22 @@ def request(connection, method, path, body=None, headers=None):
     finally:
         connection.close()
     return response.status, kind, json.loads(content) if kind.endswith("json") else content
+
+
+def begin(holder, method, path, body=None, headers=None):
+    """The response to a request over TCP, with its body unread."""
+    connection = http.client.HTTPConnection(holder["TROUPE_SERVER"].removeprefix("http://"), timeout=60)
+    token = {"Authorization": f"Bearer {holder['TROUPE_TOKEN']}"} if holder["TROUPE_TOKEN"] else {}
+    connection.request(method, path, json.dumps(body) if isinstance(body, dict) else body, {**token, **(headers or {})})
+    response = connection.getresponse()
+    response.connection = connection
+    return response
+
+
+def finish(response):
+    with contextlib.closing(response.connection):
+        content = response.read()
+    return json.loads(content) if response.getheader("Content-Type").endswith("json") else content
 
 
 def description(path):

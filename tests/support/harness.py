@@ -95,7 +95,11 @@ class Cluster:
         return int(self.out("submit", "-", *options, input=content.encode()))
 
     def show(self, task):
-        return self.json("show", task)
+        """Without the readings of storage, which differ from one call to the next."""
+        shown = self.json("show", task)
+        for replica in shown.get("replicas", ()):
+            del replica["storage"]
+        return shown
 
     def reach(self, task, status):
         self.call("wait", task, "--for", status)
@@ -117,6 +121,11 @@ class Cluster:
 
     def http(self, method, path, body=None, headers=None):
         return api.request(api.UnixConnection(self.home / "api.sock"), method, path, body, headers)
+
+    def holder(self, user, *words):
+        """The environment of someone who comes with a token."""
+        token = self.out("admin", "token", user, *words).strip()
+        return {"TROUPE_SERVER": self.json("status")["http"], "TROUPE_TOKEN": token}
 
     def processes(self):
         """The daemons, shims and replicas of this home: each names it in its arguments or its environment."""

@@ -1,5 +1,6 @@
 """A controller and its agents as real processes, each with a home of its own."""
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -34,7 +35,9 @@ class Daemon(Cluster):
         return self.process.wait(120)
 
     def refusal(self):
-        assert self.process.wait(120) != 0
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(120)
+        assert self.process.returncode not in (None, 0), self.output.read_text()
         return self.output.read_text()
 
     def log(self):

@@ -2,6 +2,7 @@
 
 #include <capnp/schema.h>
 
+#include "runtime/model/audit.hpp"
 #include "runtime/model/probe.hpp"
 #include "schemas/admin.capnp.h"
 #include "schemas/node.capnp.h"
@@ -39,12 +40,59 @@ Capacity capacity() {
           .disk = {number()}};
 }
 
+Condition condition() {
+  return {.cards = {{.id = {number()},
+                     .model = word(),
+                     .memory = {number()},
+                     .state = choice<CardState>(),
+                     .fault = word()}},
+          .disk = choice<DiskLevel>(),
+          .unenforced = {word()},
+          .obstacle = word()};
+}
+
+Mount mount() {
+  return {.kind = choice<SourceKind>(),
+          .name = word(),
+          .version = word(),
+          .subpath = word(),
+          .path = word(),
+          .access = maybe(choice<Access>()),
+          .source = {.root = word(),
+                     .fence = word(),
+                     .folder = word(),
+                     .create = flag(),
+                     .quotas = {{.folder = word(), .limit = {number()}}}}};
+}
+
+Surroundings surroundings() {
+  return {.image = word(),
+          .upload = word(),
+          .secrets = {word()},
+          .mounts = {mount()},
+          .ports = {{word(), port()}},
+          .health_check = maybe(HealthCheck{.port = word(),
+                                            .path = word(),
+                                            .command = {.script = word(), .argv = {word()}},
+                                            .timeout = 1s * number()})};
+}
+
+Volume volume() {
+  const auto rules = [] {
+    return FolderRules{.users = {{word(), choice<Access>()}},
+                       .projects = {{word(), choice<Access>()}},
+                       .quota = maybe(Bytes{number()})};
+  };
+  return {rules(), word(), word(), {{rules(), word()}}};
+}
+
 Profile profile() {
   return {.pool = {word()},
           .address = word(),
           .network_group = word(),
           .capacity = capacity(),
-          .version = word()};
+          .version = word(),
+          .condition = condition()};
 }
 Duration span() { return 1ms * number(); }
 
@@ -64,7 +112,12 @@ Sample sample() {
           .exertion = choice<Exertion>(),
           .waits_in = word(),
           .last_line = word(),
-          .timed_out = flag()};
+          .timed_out = flag(),
+          .storage = maybe(StorageUse{.measured_at = Uptime{span()},
+                                      .used = {number()},
+                                      .disk_size = {number()},
+                                      .disk_free = {number()},
+                                      .over_quota = word()})};
 }
 
 Cause cause() {
@@ -86,9 +139,13 @@ RunStatus run_status() {
                              .stopped = flag(),
                              .message = word(),
                              .after_thaw = flag(),
-                             .out_of_memory = flag()}),
+                             .out_of_memory = flag(),
+                             .memory_limit = {number()},
+                             .memory_peak = {number()},
+                             .obstacle = choice<Obstacle>()}),
           .frozen = flag(),
-          .frozen_for = span()};
+          .frozen_for = span(),
+          .healthy = flag()};
 }
 
 Header header() {
@@ -106,7 +163,8 @@ TaskPlan plan() {
                      .gpu_models = {word()},
                      .command = {.script = word(), .argv = {word(), ""}},
                      .from_spec = flag(),
-                     .node = maybe(NodeName{word()})}},
+                     .node = maybe(NodeName{word()}),
+                     .storage = {number()}}},
           .pool = {word()},
           .project = word(),
           .task_class = choice<TaskClass>(),
@@ -126,7 +184,9 @@ TaskPlan plan() {
           .inside = maybe(TaskId{number()}),
           .monitoring = monitoring(),
           .debug = flag(),
-          .preferred_nodes = {{word()}}};
+          .preferred_nodes = {{word()}},
+          .surroundings = surroundings(),
+          .debug_hold = span()};
 }
 
 Quota quota() {
@@ -194,7 +254,8 @@ TEST_CASE("every record survives the codec") {
                                               .priority = choice<Priority>(),
                                               .time_limit = maybe<Duration>(1s * number()),
                                               .labels = {{word(), word()}},
-                                              .visibility = choice<Visibility>()},
+                                              .visibility = choice<Visibility>(),
+                                              .shared = {{word()}}},
                                  .status = choice<Status>(),
                                  .substatus = choice<Substatus>(),
                                  .reached = number(),
@@ -208,7 +269,9 @@ TEST_CASE("every record survives the codec") {
                                  .finished_at = maybe(moment()),
                                  .actual_pool = {word()},
                                  .spec = word(),
-                                 .parent = maybe(TaskId{number()})}));
+                                 .parent = maybe(TaskId{number()}),
+                                 .image = {word()},
+                                 .cloned = flag()}));
     RC_ASSERT(survives(
         Attempt{.number = {number()},
                 .kind = choice<AttemptKind>(),
@@ -230,7 +293,8 @@ TEST_CASE("every record survives the codec") {
                 .faulty = {{word()}},
                 .diagnosed = flag(),
                 .earned = number(),
-                .retry_at = maybe(moment())}));
+                .retry_at = maybe(moment()),
+                .decided_at = maybe(moment())}));
     RC_ASSERT(survives(Replica{
         .index = {number()},
         .run = {number()},
@@ -240,7 +304,12 @@ TEST_CASE("every record survives the codec") {
         .process = run_status(),
         .unreachable = flag(),
         .unconfirmed = flag(),
-        .sample = maybe(sample())}));
+        .sample = maybe(sample()),
+        .ports = {port()},
+        .milestones = number(),
+        .restarts = number(),
+        .quick_ends = number(),
+        .not_before = maybe(moment())}));
     RC_ASSERT(survives(Event{.time = moment(),
                              .reason = word(),
                              .message = word(),
@@ -263,29 +332,37 @@ TEST_CASE("every record survives the codec") {
                     .lost = flag(),
                     .unsurveyed = flag(),
                     .quarantine = word()};
-    ClusterConfig config{{.name = word(),
-                          .start_timeout = span(),
-                          .lease = span(),
-                          .on_lapse = choice<OnLapse>(),
-                          .node_timeout = span(),
-                          .certificate_lifetime = span(),
-                          .log_limit = {number()},
-                          .log_retention = maybe(span()),
-                          .admins = {{word()}},
-                          .projects = {{.name = word(), .members = {{word()}}}},
-                          .node_policies = {policy()},
-                          .health_check = {.command = maybe(Command{.script = word(), .argv = {word()}}),
-                                           .interval = span(),
-                                           .timeout = span(),
-                                           .failed_tasks = number(),
-                                           .max_percent = number()},
-                          .failure_rules = {{.name = word(),
-                                             .action = choice<Handling>(),
-                                             .exit_codes = {3},
-                                             .signals = {word()},
-                                             .patterns = {word()},
-                                             .advice = word()}},
-                          .healthy_after = span()}};
+    ClusterConfig config{
+        {.name = word(),
+         .start_timeout = span(),
+         .lease = span(),
+         .on_lapse = choice<OnLapse>(),
+         .node_timeout = span(),
+         .certificate_lifetime = span(),
+         .log_limit = {number()},
+         .log_retention = maybe(span()),
+         .admins = {{word()}},
+         .projects = {{.name = word(), .members = {{word()}}, .admins = {{word()}}}},
+         .node_policies = {policy()},
+         .health_check = {.command = maybe(Command{.script = word(), .argv = {word()}}),
+                          .interval = span(),
+                          .timeout = span(),
+                          .failed_tasks = number(),
+                          .max_percent = number()},
+         .failure_rules = {{.name = word(),
+                            .action = choice<Handling>(),
+                            .exit_codes = {3},
+                            .signals = {word()},
+                            .patterns = {word()},
+                            .advice = word()}},
+         .healthy_after = span(),
+         .volumes = {volume()},
+         .region = maybe(word()),
+         .label_rules = {{.key = word(), .values = {word()}, .pattern = maybe(word()), .required = flag()}},
+         .audit_retention = span(),
+         .request_rate = number(),
+         .queue_limit = number()}};
+    RC_ASSERT(survives(TeamRules{.projects = config.projects, .label_rules = config.label_rules}));
     config.pools = {pool()};
     RC_ASSERT(survives(NodeRules{.policies = {policy()},
                                  .reservations = {{.name = word(),
@@ -317,6 +394,70 @@ TEST_CASE("every record survives the codec") {
                               .joined_at = moment(),
                               .removed_at = maybe(moment()),
                               .rejoined = flag()}));
+  });
+}
+
+TEST_CASE("the catalog and what nodes say of their surroundings survive the codec") {
+  check_property([] {
+    RC_ASSERT(survives(volume()));
+    RC_ASSERT(survives(Asset{
+        .kind = choice<SourceKind>(),
+        .name = word(),
+        .owner = {word()},
+        .description = word(),
+        .versions = {{.version = word(),
+                      .volume = word(),
+                      .folder = word(),
+                      .by = {word()},
+                      .created_at = moment(),
+                      .lineage =
+                          maybe(Lineage{.task = {number()},
+                                        .image = word(),
+                                        .image_digest = word(),
+                                        .upload = word(),
+                                        .command = word(),
+                                        .inputs = {word()},
+                                        .checksum = word(),
+                                        .files = {{.path = word(), .size = {number()}, .sha256 = word()}}})}},
+        .last_number = number()}));
+    RC_ASSERT(survives(AuditEntry{.time = moment(),
+                                  .serial = number(),
+                                  .user = {word()},
+                                  .origin = word(),
+                                  .action = word(),
+                                  .subject = word(),
+                                  .tasks = {{number()}},
+                                  .details = word(),
+                                  .result = word(),
+                                  .message = word()}));
+    RC_ASSERT(survives(Secret{.owner = {word()},
+                              .name = word(),
+                              .sealed = word(),
+                              .registry = word(),
+                              .created_at = moment(),
+                              .updated_at = moment()}));
+    RC_ASSERT(
+        survives(Supplies{.secrets = {{word(), word()}}, .registry_login = word(), .gang_key = word()}));
+    RC_ASSERT(survives(Launch{
+        .confinement = {.groups = {{.folder = word(), .settings = {word()}}},
+                        .device_group = word(),
+                        .denied_devices = {number()},
+                        .memory_limit = {number()}},
+        .container = maybe(Container{.runc = word(), .bundle = word(), .image = word(), .layer = word()}),
+        .mounts = {mount()},
+        .masked = {word()},
+        .health_check = surroundings().health_check}));
+    RC_ASSERT(
+        survives<AgentMessage>(Report{.replicas = {{.ports = {port()},
+                                                    .image = {word()},
+                                                    .milestones = {{.reason = word(), .message = word()}},
+                                                    .knows_surroundings = flag()}},
+                                      .cards = {{.id = {number()},
+                                                 .percent = maybe(number() % 2),
+                                                 .memory = maybe(Bytes{number()}),
+                                                 .ecc_errors = maybe<std::uint64_t>(0),
+                                                 .last_xid = maybe<std::uint64_t>(number())}},
+                                      .sent_at = Uptime{span()}}));
   });
 }
 

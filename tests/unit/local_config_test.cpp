@@ -3,7 +3,7 @@
 #include <catch2/catch.hpp>
 
 #include "runtime/base/format.hpp"
-#include "runtime/host/machine.hpp"
+#include "runtime/machine/machine.hpp"
 #include "tests/support/builders.hpp"
 
 namespace troupe {
@@ -27,10 +27,10 @@ pools:
   - name: research
     users: {ana: {gpus: 32, max_priority: high}}
     specs: [{name: h100x8, gpus: 8, gpu_model: H100}]
-region: eu-1
+peers: [{region: us-1, name: east, url: "https://east.example.com:7420"}]
 )",
                                              "cluster.yaml"));
-  CHECK(file.ignored == Strings{"cluster.yaml:8: region"});
+  CHECK(file.ignored == Strings{"cluster.yaml:8: peers"});
   CHECK(file.request.pools.at(0).quota_of({"ana"}).gpus == one_gpu * 32);
   const ClusterConfig config = must(local_config({.file = file.request, .gpus = 4}, machine_with(0)));
   CHECK(config.nodes[0].capacity.gpus.size() == 8);

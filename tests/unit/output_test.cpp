@@ -23,8 +23,8 @@ struct Logs {
 
   std::string drain(LogMerger& merger, bool last) {
     std::string out;
-    while (merger.pump(
-        [&](const RunKey& run, const LogPiece& piece) { printer.print(out, run.replica, piece); }, last)) {
+    while (merger.pump([&](const RunKey& run, const LogPiece& piece) { printer.print(out, run, piece); },
+                       last)) {
     }
     if (last) printer.finish(out);
     return out;

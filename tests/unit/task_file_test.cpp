@@ -31,7 +31,7 @@ env: {EPOCHS: 3, VERSION: 1.10, COUNTRY: no}
 }  // namespace
 
 TEST_CASE("only a command is required") {
-  const auto [settings, plan, parent] = task_from("command: python3 -u src/train.py");
+  const auto [settings, plan, parent, cloned] = task_from("command: python3 -u src/train.py");
   CHECK(settings == TaskSettings{.name = "train.py"});
   CHECK(plan == TaskPlan{.roles = {{.name = "worker",
                                     .resources = {.cpus = one_cpu},
@@ -132,9 +132,9 @@ TEST_CASE("an alias bomb is refused, whether it is wide or heavy") {
 
 TEST_CASE("what this version cannot do is read, and then named") {
   const TaskFile file = must(try_task(
-      "command: x\ntype: ray\nimage: train:1\nfault_tolerance: {fail_fast: {exit_codes: [2]}}\nsecrets: []"));
-  CHECK(file.unsupported == Strings{"task.yaml:3: image", "task.yaml:2: type ray"});
-  CHECK_THAT(require_supported(file).error().message, StartsWith("task.yaml:3: image is not supported"));
+      "command: x\ntype: ray\narray: 0-3\nfault_tolerance: {fail_fast: {exit_codes: [2]}}\nafter: []"));
+  CHECK(file.unsupported == Strings{"task.yaml:3: array"});
+  CHECK_THAT(require_supported(file).error().message, StartsWith("task.yaml:3: array is not supported"));
   CHECK(require_supported(must(try_task("command: x\nfault_tolerance: false"))));
 }
 

@@ -3,9 +3,11 @@
 #include <capnp/compat/websocket-rpc.h>
 
 #include "runtime/base/format.hpp"
+#include "runtime/base/unicode.hpp"
 #include "runtime/logging/log.hpp"
 #include "runtime/rpc/calls.hpp"
 #include "tools/service/administration.hpp"
+#include "tools/service/audit.hpp"
 
 namespace troupe {
 
@@ -22,8 +24,8 @@ constexpr auto fill_tokens = [](auto results, const Tokens& tokens) {
 
 class AdminServer final : public schema::Admin::Server {
  public:
-  AdminServer(Service& service, std::function<Principal()> identify)
-      : service_(service), identify_(std::move(identify)) {}
+  AdminServer(Service& service, std::function<Principal()> identify, std::string origin)
+      : service_(service), identify_(std::move(identify)), origin_(std::move(origin)) {}
 
  protected:
   kj::Promise<void> probe(ProbeContext context) override {
@@ -39,14 +41,14 @@ class AdminServer final : public schema::Admin::Server {
   kj::Promise<void> cordon(CordonContext context) override {
     const auto ask = [&](const Reply<>& done) {
       const auto params = context.getParams();
-      Cordon cordon{.closed = params.getClosed() || params.getDrain(), .draining = params.getDrain()};
-      if (cordon.draining && params.getDeadline() >= 0) {
-        cordon.deadline =
-            service_.clock->now() + std::min<Duration>(Duration{params.getDeadline()}, 3650 * 24h);
-      }
+      const Cordon cordon =
+          cordon_of(service_, params.getClosed(), params.getDrain(), Duration{params.getDeadline()});
       const NodeName node{get(params.getNode())};
-      admit(text("{} node {}", cordon.closed ? "close" : "open", node));
-      cordon_node(service_, node, cordon, done);
+      const std::string closing = cordon.deadline ? text("drain by {}", *cordon.deadline) : "close";
+      change("cordonNode", node.value, cordon.closed ? closing : "open", done,
+             [&](const Principal& /*who*/, const Reply<>& reply, const Trail& trail) {
+               cordon_node(service_, node, cordon, reply, trail);
+             });
     };
     return respond<void>(context, ask, nothing);
   }
@@ -54,8 +56,11 @@ class AdminServer final : public schema::Admin::Server {
   kj::Promise<void> remove(RemoveContext context) override {
     const auto ask = [&](const Reply<>& done) {
       const NodeName node{get(context.getParams().getNode())};
-      admit(text("remove node {}", node));
-      remove_node(service_, node, context.getParams().getForce(), done);
+      const bool force = context.getParams().getForce();
+      change("removeNode", node.value, force ? "by force" : "", done,
+             [&](const Principal& /*who*/, const Reply<>& reply, const Trail& trail) {
+               remove_node(service_, node, force, reply, trail);
+             });
     };
     return respond<void>(context, ask, nothing);
   }
@@ -63,8 +68,12 @@ class AdminServer final : public schema::Admin::Server {
   kj::Promise<void> issueToken(IssueTokenContext context) override {
     const auto ask = [&](const Reply<IssuedToken>& done) {
       const auto params = context.getParams();
-      issue_token(service_, admit("issue a token"), mapping::from_wire<TokenKind>(params.getKind()),
-                  {get(params.getUser())}, Duration{params.getLifetime()}, done);
+      const auto kind = mapping::from_wire<TokenKind>(params.getKind());
+      const UserName user{get(params.getUser())};
+      change(kind == TokenKind::User ? "addToken" : "addJoinToken", user.value, "", done,
+             [&](const Principal& who, const Reply<IssuedToken>& reply, const Trail& trail) {
+               issue_token(service_, who, kind, user, Duration{params.getLifetime()}, reply, trail);
+             });
     };
     return respond<IssuedToken>(context, ask, [](auto results, const IssuedToken& token) {
       results.setToken(mapping::view(token.secret));
@@ -82,19 +91,25 @@ class AdminServer final : public schema::Admin::Server {
 
   kj::Promise<void> revokeTokens(RevokeTokensContext context) override {
     const auto ask = [&](const Reply<Tokens>& done) {
-      admit("revoke tokens");
-      revoke_tokens(service_, {get(context.getParams().getId())}, {get(context.getParams().getUser())}, done);
+      const TokenId id{get(context.getParams().getId())};
+      const UserName user{get(context.getParams().getUser())};
+      change("revokeToken", user.value, "", done,
+             [&](const Principal& /*who*/, const Reply<Tokens>& reply, const Trail& trail) {
+               revoke_tokens(service_, id, user, reply, trail);
+             });
     };
     return respond<Tokens>(context, ask, fill_tokens);
   }
 
   kj::Promise<void> backup(BackupContext context) override {
-    return respond<void>(
-        context,
-        [&](const Reply<>& done) {
-          back_up(service_, admit("take a backup"), get(context.getParams().getFolder()), done);
-        },
-        nothing);
+    const auto ask = [&](const Reply<>& done) {
+      const std::string folder = get(context.getParams().getFolder());
+      change("takeBackup", folder, "", done,
+             [&](const Principal& who, const Reply<>& reply, const Trail& trail) {
+               back_up(service_, who, folder, reply, trail);
+             });
+    };
+    return respond<void>(context, ask, nothing);
   }
 
   kj::Promise<void> verify(VerifyContext context) override {
@@ -109,16 +124,26 @@ class AdminServer final : public schema::Admin::Server {
   }
 
  private:
-  // A call that changes something is logged.
-  Principal admit(const std::string& change = "") {
-    Principal who = identify_();
-    must(authorize(who, Action::Administer));
-    if (!change.empty()) log_info(text("{} asks to {}", who.user, change));
-    return who;
+  void admit() { must(authorize(identify_(), Action::Administer)); }
+
+  // Under the name of the route that does the same.
+  template <class T, class Work>
+  void change(const char* action, const std::string& subject, const std::string& details,
+              const Reply<T>& done, const Work& work) {
+    const Principal who = identify_();
+    AuditEntry entry = entry_for(service_, who.user, origin_, action, subject);
+    entry.details = details;
+    const Reply<T> reply = audited(service_, entry, done);
+    const auto begun = guarded([&] {
+      must(authorize(who, Action::Administer));
+      work(who, reply, entry);
+    });
+    if (!begun) reply(failure(begun.error()));
   }
 
   Service& service_;
   std::function<Principal()> identify_;
+  std::string origin_;
 };
 
 struct AdminSession {
@@ -136,9 +161,10 @@ struct AdminSession {
 
 }  // namespace
 
-kj::Promise<void> serve_admin(Service& service, std::function<Principal()> identify,
+kj::Promise<void> serve_admin(Service& service, std::function<Principal()> identify, std::string origin,
                               kj::Own<kj::WebSocket> socket) {
-  auto session = kj::heap<AdminSession>(kj::mv(socket), kj::heap<AdminServer>(service, std::move(identify)));
+  auto session = kj::heap<AdminSession>(
+      kj::mv(socket), kj::heap<AdminServer>(service, std::move(identify), std::move(origin)));
   return session->network.onDisconnect().attach(kj::mv(session));
 }
 

@@ -44,6 +44,7 @@ void People::work_for(Duration time) {
   }
   for (int left = world_.one_of({0, 0, 1, 3}); left > 0; --left)
     later(world_.between({}, time), [this] { drain(); });
+  later(world_.between({}, time), [this] { share_folder(); });
   fickle_ = world_.chance(50);
   for (int left = fickle_ ? 3 : 0; left > 0; --left)
     later(world_.between({}, time), [this] { change_something(); });
@@ -149,6 +150,14 @@ void People::persist(const ApiRequest& request, int tries, const std::function<v
       later(world_.between(1ms, 10s), [=, this] { persist(request, tries - 1, then); });
     }
   });
+}
+
+// A repeat after a lost answer is refused, and the volume is there all the same.
+void People::share_folder() {
+  api_.call(
+      {.path = "volumes", .body = "{name: data, path: /data}"}, [this](const Result<Value>& /*either*/) {
+        submit({"ana"}, "mounts: [{volume: data, path: /data}], env: {STEPS: 0}", [](TaskId /*task*/) {});
+      });
 }
 
 void People::drain() {

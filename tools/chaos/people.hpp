@@ -36,6 +36,7 @@ class People {
   void stop(const UserName& user, TaskId task, bool force);
   // Asks until it is no longer refused for the state of the task.
   void persist(const ApiRequest& request, int tries, const std::function<void(const Value&)>& then);
+  void share_folder();
   void drain();
   void change_something();
   void cordon(const NodeName& node, const Cordon& cordon);

@@ -30,6 +30,7 @@ TaskDraw draw_task(World& world, std::size_t nodes, std::size_t spare_nodes) {
   keys.push_back(text("grace: {}s", world.one_of({1, 5, 30})));
   if (world.chance(50)) keys.emplace_back("project: lab");
   if (world.chance(40) && spare_nodes > 0) keys.emplace_back("fallback_pools: [spare]");
+  if (world.chance(20)) keys.emplace_back("image: train, ports: {board: 0}");
   if (limited) keys.push_back(text("time_limit: {}s", world.one_of({5, 30, 120})));
   if (tolerant) {
     const auto restarts = world.random.below(4);

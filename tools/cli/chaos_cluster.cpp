@@ -98,7 +98,7 @@ int chaos_cluster(const Arguments& arguments) {
     throw Failure(Fault::Invalid,
                   text("--duration: give from 1s to {}, and run more seeds for more", longest_trial));
   }
-  if (arguments.has("--server")) {
+  if (arguments.has("--server") || arguments.has("--context")) {
     throw Failure(Fault::Invalid, "--server: this harms only a cluster that it starts itself; leave it out");
   }
   return trial::run_warded([&](const Path& folder) {

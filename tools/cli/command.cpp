@@ -5,6 +5,7 @@
 #include "runtime/base/unicode.hpp"
 #include "runtime/posix/system_ports.hpp"
 #include "tools/cli/output.hpp"
+#include "tools/client/contexts.hpp"
 
 namespace troupe {
 
@@ -33,6 +34,37 @@ Time Arguments::moment(const std::string& option) const {
   const auto time = parse_time(given.text);
   if (!time) given.position.refuse(time.error().message + ", or as a duration from now, such as 2h");
   return *time;
+}
+
+std::optional<Time> Arguments::past_moment(const std::string& option) const {
+  if (!has(option)) return std::nullopt;
+  const Value given = value(option);
+  if (const auto ago = parse_duration(given.text)) return wall_time() - *ago;
+  const auto time = parse_time(given.text);
+  const auto day = time ? time : parse_time(given.text + "T00:00:00Z");
+  if (!day) given.position.refuse(time.error().message + ", or as a duration before now, such as 2d");
+  return *day;
+}
+
+Strings Arguments::listed(const std::string& option) const {
+  Strings each;
+  for (const std::string& part : split(join(all(option), ","), ',')) {
+    if (!trim(part).empty()) each.emplace_back(trim(part));
+  }
+  return each;
+}
+
+Endpoint Arguments::endpoint() const {
+  if (!has("--context")) return Endpoint::choose(get<std::string>("--server"));
+  if (has("--server")) throw Failure(Fault::Invalid, "--context and --server each name a cluster; give one");
+  return find_context(Home::locate(), value("--context").text).endpoint;
+}
+
+std::string ask_user(const std::string& question) {
+  write_bytes(STDERR_FILENO, printable(question));
+  std::string answer(4096, '\0');
+  answer.resize(std::max<ssize_t>(read(STDIN_FILENO, answer.data(), answer.size()), 0));
+  return std::string(trim(answer));
 }
 
 int report(const Error& error) {

@@ -29,7 +29,9 @@ struct Arguments {
   }
   // The last one given, as a document value that names the option in errors.
   [[nodiscard]] Value value(const std::string& option) const;
-  [[nodiscard]] Endpoint endpoint() const { return Endpoint::choose(get<std::string>("--server")); }
+  [[nodiscard]] Endpoint endpoint() const;
+  // Of all its occurrences, each of which may list several with commas.
+  [[nodiscard]] Strings listed(const std::string& option) const;
 
   template <class T>
   [[nodiscard]] std::optional<T> get(const std::string& option, const Rule& rule = {}) const {
@@ -41,6 +43,8 @@ struct Arguments {
 
   // A time, or a duration from now.
   [[nodiscard]] Time moment(const std::string& option) const;
+  // A time, a day, or a duration before now.
+  [[nodiscard]] std::optional<Time> past_moment(const std::string& option) const;
   // The options of these names, without their leading dashes, as a document. Its keys have _ for -.
   [[nodiscard]] Value document(std::initializer_list<std::string_view> keys) const;
 };
@@ -56,7 +60,10 @@ enum class Operands : std::uint8_t {
   Optional,
   Several,
   TaskAndCommand,
-  TaskAndOne
+  TaskAndOne,
+  AnyTasks,
+  TaskAndSeveral,
+  Any
 };
 
 struct CliCommand {
@@ -87,8 +94,15 @@ CliCommand events_command();
 CliCommand logs_command();
 CliCommand why_command();
 CliCommand wait_command();
+CliCommand clone_command();
+CliCommand top_command();
+CliCommand context_command();
+CliCommand audit_command();
+CliCommand register_command();
+CliCommand fill_command();
 CliCommand stop_command();
 CliCommand rm_command();
+CliCommand label_command();
 CliCommand hold_command();
 CliCommand release_command();
 CliCommand update_command();
@@ -100,13 +114,24 @@ CliCommand logout_command();
 CliCommand chaos_sim_command();
 CliCommand chaos_goodput_command();
 std::vector<CliCommand> pool_commands();
+std::vector<CliCommand> sharing_commands();
+std::vector<CliCommand> project_commands();
+std::vector<CliCommand> label_rule_commands();
+std::vector<CliCommand> token_commands();
 std::vector<CliCommand> policy_commands();
+std::vector<CliCommand> volume_commands();
+std::vector<CliCommand> dataset_commands();
+std::vector<CliCommand> model_commands();
+std::vector<CliCommand> secret_commands();
 std::vector<CliCommand> sim_commands();
 std::vector<CliCommand> admin_reservation_commands();
 std::vector<CliCommand> admin_actor_commands();
 std::vector<CliCommand> admin_node_commands();
 std::vector<CliCommand> admin_token_commands();
 std::vector<CliCommand> admin_store_commands();
+
+// One line from the terminal, less its spaces.
+std::string ask_user(const std::string& question);
 
 // Prints the error, and returns its exit status.
 int report(const Error& error);

@@ -22,9 +22,17 @@ struct Group {
   const char* example;
 };
 
-constexpr std::array<Group, 4> groups{
+constexpr std::array<Group, 11> groups{
     {{"admin", "Look into the actors, and manage nodes, tokens and backups", "troupe admin inspect task/7"},
      {"chaos", "Inject faults, and check that the guarantees hold", "troupe chaos sim --seed 1 --runs 100"},
+     {"volume", "Manage the shared folders that tasks mount", "troupe volume add ckpt --path /mnt/ckpt"},
+     {"dataset", "Name and version the data on volumes", "troupe dataset add c4 --volume data --subpath c4"},
+     {"model", "Name and version the models on volumes", "troupe model add base --path /mnt/ckpt/base"},
+     {"secret", "Keep tokens and passwords for your tasks", "troupe secret add WANDB_API_KEY"},
+     {"project", "Manage projects and their members", "troupe project add nlp --members ana,bo --admins cy"},
+     {"label-rule", "Manage which labels tasks may and must have",
+      "troupe label-rule add stage --values pretrain,sft"},
+     {"token", "Make and revoke your own tokens", "troupe token add --expires 30d"},
      {"policy", "Manage which nodes tasks may use", "troupe policy add flaky --nodes n3"},
      {"sim", "Try the scheduler on a recorded workload",
       "troupe sim replay --nodes nodes.csv --tasks tasks.csv --out runs.csv"}}};
@@ -34,17 +42,20 @@ std::vector<CliCommand> all_commands() {
       run_command(),          submit_command(), ls_command(),      show_command(),
       logs_command(),         events_command(), why_command(),     wait_command(),
       stop_command(),         hold_command(),   release_command(), update_command(),
-      resubmit_command(),     rm_command(),     exec_command(),    shell_command(),
-      port_forward_command(), bisect_command(), up_command(),      down_command(),
-      status_command(),       nodes_command(),  login_command(),   logout_command(),
+      resubmit_command(),     clone_command(),  rm_command(),      label_command(),
+      top_command(),          exec_command(),   shell_command(),   port_forward_command(),
+      bisect_command(),       up_command(),     down_command(),    status_command(),
+      nodes_command(),        login_command(),  logout_command(),  context_command(),
       controller_command(),   agent_command(),  apply_command(),   chaos_sim_command(),
       chaos_goodput_command()};
   for (const auto group :
-       {pool_commands, policy_commands, sim_commands, admin_actor_commands, admin_node_commands,
-        admin_reservation_commands, admin_token_commands, admin_store_commands}) {
+       {sharing_commands, pool_commands, policy_commands, project_commands, label_rule_commands,
+        token_commands, volume_commands, dataset_commands, model_commands, secret_commands, sim_commands,
+        admin_actor_commands, admin_node_commands, admin_reservation_commands, admin_token_commands,
+        admin_store_commands}) {
     std::ranges::move(group(), std::back_inserter(all));
   }
-  all.push_back(chaos_cluster_command());
+  all.insert(all.end(), {register_command(), audit_command(), fill_command(), chaos_cluster_command()});
   return all;
 }
 
@@ -72,6 +83,7 @@ void add_option(CLI::App& app, const Option& option, Arguments& arguments) {
 
 void add_common_options(CLI::App& app, Arguments& arguments) {
   add_option(app, {"--json", nullptr, "Print one JSON value and nothing else"}, arguments);
+  add_option(app, {"--context", "NAME", "Talk to this one of `troupe context`"}, arguments);
   add_option(app, {"--server", "URL", "Talk to this controller, with the token in TROUPE_TOKEN"}, arguments);
 }
 
@@ -87,18 +99,22 @@ void add_operands(CLI::App& app, const CliCommand& command, Arguments& arguments
   if (kind == FileAndCommand) {
     operand = {"FILE", nullptr, "A task file in YAML or JSON, or - for stdin; a command may follow --"};
   }
-  if (kind == OneTask || kind == Tasks || kind == TaskAndCommand || kind == TaskAndOne) {
+  const bool follows_task = kind == TaskAndOne || kind == TaskAndSeveral;
+  if (kind == OneTask || kind == Tasks || kind == AnyTasks || kind == TaskAndCommand || follows_task) {
     operand = {"TASK", nullptr, "An id, or the name of your latest task of that name"};
   }
   CLI::Option* added = app.add_option(operand.names, arguments.operands, operand.help);
-  added->type_name("")->required(kind != FileAndCommand && kind != Optional);
-  if (kind != Tasks && kind != Several) added->expected(1)->allow_extra_args(false);
-  if (kind == TaskAndOne) {
-    const auto keep = [&arguments](const std::string& value) { arguments.operands.push_back(value); };
-    app.add_option_function<std::string>(command.operand.names, keep, command.operand.help)
-        ->type_name("")
-        ->required();
-  }
+  const bool any = kind == AnyTasks || kind == Any;
+  added->type_name("")->required(kind != FileAndCommand && kind != Optional && !any);
+  if (kind != Tasks && kind != Several && !any) added->expected(1)->allow_extra_args(false);
+  if (!follows_task) return;
+  const auto keep = [&arguments](const Strings& values) {
+    std::ranges::copy(values, std::back_inserter(arguments.operands));
+  };
+  added = app.add_option_function<Strings>(command.operand.names, keep, command.operand.help)
+              ->type_name("")
+              ->required();
+  if (kind == TaskAndOne) added->expected(1)->allow_extra_args(false);
 }
 
 CLI::App* add_command(CLI::App& app, const CliCommand& command, Arguments& arguments) {
@@ -133,7 +149,7 @@ CLI::App* add_command(CLI::App& app, const CliCommand& command, Arguments& argum
         text("there is no command {1}; the nearest is `{0}{2}`, and `troupe {0}--help` lists them all", group,
              in_quotes(word), nearest(word, known)));
   }
-  known = {"--json", "--server", "--help"};
+  known = {"--json", "--server", "--context", "--help"};
   for (const Option& option : command->options) known.push_back(split(option.names, ',').back());
   const std::string hint = takes_command(*command) ? "; a command goes after --" : "";
   if (!word.starts_with('-')) {

@@ -4,27 +4,16 @@
 
 #include "runtime/base/unicode.hpp"
 #include "runtime/views/queries.hpp"
+#include "runtime/views/team_view.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/following.hpp"
 #include "tools/cli/outcomes.hpp"
 #include "tools/cli/output.hpp"
+#include "tools/cli/task_filter.hpp"
 
 // The commands that take several tasks.
 namespace troupe {
 namespace {
-
-std::vector<TaskView> find_all(Client& client, const Arguments& arguments, Outcomes& outcomes) {
-  std::vector<TaskView> tasks;
-  for (const auto& name : arguments.operands) {
-    outcomes.attempt([&] {
-      auto task = from_value<TaskView>(client.get(task_path(name)));
-      if (std::ranges::count(tasks, task.id, &TaskView::id) == 0) tasks.push_back(std::move(task));
-    });
-  }
-  return tasks;
-}
-
-std::string path_of(const TaskView& task) { return task_path(text("{}", task.id)); }
 
 int wait(const Arguments& arguments) {
   const auto awaited = arguments.get<Status>("--for");
@@ -34,7 +23,7 @@ int wait(const Arguments& arguments) {
   Outcomes outcomes(arguments);
   // What has already happened counts, even with a timeout of 0.
   if (timeout) client.set_deadline(started + std::max<Duration>(*timeout, 2s));
-  const std::vector<TaskView> tasks = find_all(client, arguments, outcomes);
+  const std::vector<TaskView> tasks = find_named(client, arguments.operands, outcomes);
   if (outcomes.status() != 0) return outcomes.status();
   if (timeout) client.set_deadline(started + *timeout);
 
@@ -65,13 +54,15 @@ int wait(const Arguments& arguments) {
 int stop(const Arguments& arguments) {
   Client client(arguments.endpoint());
   Outcomes outcomes(arguments);
-  std::vector<TaskView> tasks = find_all(client, arguments, outcomes);
+  std::vector<TaskView> tasks = choose_tasks(
+      client, arguments, arguments.operands, {.verb = "Stop"},
+      [](Status status) { return !is_final(status); }, outcomes);
   // From the back of the queue to those that run, so that none starts in the room that another leaves.
   std::ranges::sort(tasks, {}, [](const TaskView& task) {
     return std::tuple(task.actual_pool.has_value(), task.priority, ~task.id.value);
   });
   for (const TaskView& before : tasks) {
-    outcomes.attempt([&] {
+    outcomes.attempt(before.id, [&] {
       const Value reply =
           client.post(path_of(before) + (arguments.has("--force") ? "/stop?force=true" : "/stop"));
       const Status status = from_value<TaskView>(reply).status;
@@ -85,7 +76,7 @@ int stop(const Arguments& arguments) {
 int change(const Arguments& arguments, const std::string& verb, std::string_view outcome) {
   Client client(arguments.endpoint());
   Outcomes outcomes(arguments);
-  for (const TaskView& task : find_all(client, arguments, outcomes)) {
+  for (const TaskView& task : find_named(client, arguments.operands, outcomes)) {
     outcomes.attempt([&] {
       outcomes.add(client.post(path_of(task) + "/" + verb), text("Task {} is {}.", task.id, outcome));
     });
@@ -108,31 +99,45 @@ int update(const Arguments& arguments) {
   return 0;
 }
 
-void confirm_removal(const std::vector<TaskView>& tasks) {
-  Strings ids;
-  for (const TaskView& task : tasks) {
-    if (is_final(task.status)) ids.push_back(text("{} ({})", task.id, task.name));
+// Words with = or with - at their end are changes, and the others tasks.
+int label(const Arguments& arguments) {
+  Revision revision;
+  Strings names;
+  for (const std::string& word : arguments.operands) {
+    if (const auto equals = word.find('='); equals != std::string::npos) {
+      revision.labels[word.substr(0, equals)] = word.substr(equals + 1);
+    } else {
+      word.ends_with('-') ? revision.unlabel.push_back(word.substr(0, word.size() - 1))
+                          : names.push_back(word);
+    }
   }
-  if (ids.empty()) return;
-  if (!is_terminal(STDIN_FILENO)) {
-    throw Failure(Fault::Invalid, "`rm` deletes for good, and there is no terminal to confirm on; add --yes");
+  if (names.size() == arguments.operands.size()) {
+    throw Failure(Fault::Invalid,
+                  "there is nothing to change; write KEY=VALUE to set a label, or KEY- to remove one");
   }
-  write_bytes(STDERR_FILENO, printable(text("Delete {} {} and all logs, for good? [y/N] ",
-                                            ids.size() == 1 ? "task" : "tasks", abridged(ids, 10))));
-  std::string answer(64, '\0');
-  answer.resize(std::max<ssize_t>(read(STDIN_FILENO, answer.data(), answer.size()), 0));
-  if (lower(trim(answer)) != "y" && lower(trim(answer)) != "yes") {
-    throw Failure(Fault::Conflict, "nothing was deleted");
+  Client client(arguments.endpoint());
+  Outcomes outcomes(arguments);
+  for (const TaskView& task : choose_tasks(
+           client, arguments, names, {.verb = "Label"}, [](Status /*any*/) { return true; }, outcomes)) {
+    outcomes.attempt(task.id, [&] {
+      const Value reply = client.post(path_of(task) + "/revise", to_value(revision));
+      Strings labels;
+      for (const auto& [key, value] : from_value<TaskView>(reply).labels)
+        labels.push_back(text("{}={}", key, value));
+      outcomes.add(reply,
+                   text("Task {} has {}.", task.id, labels.empty() ? "no label" : shell_words(labels)));
+    });
   }
+  return outcomes.finish();
 }
 
 int rm(const Arguments& arguments) {
   Client client(arguments.endpoint());
   Outcomes outcomes(arguments);
-  const std::vector<TaskView> tasks = find_all(client, arguments, outcomes);
-  if (!arguments.has("--yes")) confirm_removal(tasks);
-  for (const TaskView& task : tasks) {
-    outcomes.attempt([&] {
+  const BatchWords words{.verb = "Delete", .consequence = " and all logs, for good", .asks_always = true};
+  for (const TaskView& task :
+       choose_tasks(client, arguments, arguments.operands, words, is_final, outcomes)) {
+    outcomes.attempt(task.id, [&] {
       // It was not among those confirmed, even if it has finished since.
       if (!is_final(task.status)) {
         throw Failure(
@@ -160,13 +165,14 @@ CliCommand wait_command() {
 }
 
 CliCommand stop_command() {
-  return {.name = "stop",
-          .summary = "Stop tasks: SIGTERM, the grace time, then SIGKILL",
-          .operands = Operands::Tasks,
-          .options = {{"--force", nullptr,
-                       "Do not wait for a silent node; it kills what is left when it returns"}},
-          .example = "troupe stop 7 && troupe wait 7 --for Stopped",
-          .run = stop};
+  return {
+      .name = "stop",
+      .summary = "Stop tasks: SIGTERM, the grace time, then SIGKILL",
+      .operands = Operands::AnyTasks,
+      .options = batch_options(
+          {{"--force", nullptr, "Do not wait for a silent node; it kills what is left when it returns"}}),
+      .example = "troupe stop 7 && troupe wait 7 --for Stopped\ntroupe stop --label sweep=lr --status Queued",
+      .run = stop};
 }
 
 CliCommand hold_command() {
@@ -198,10 +204,20 @@ CliCommand update_command() {
 CliCommand rm_command() {
   return {.name = "rm",
           .summary = "Delete finished tasks and their logs, for good",
-          .operands = Operands::Tasks,
-          .options = {{"-y,--yes", nullptr, "Do not ask first"}},
-          .example = "troupe rm 7 8 --yes",
+          .operands = Operands::AnyTasks,
+          .options = batch_options({}),
+          .example = "troupe rm 7 8 --yes\ntroupe rm --status Failed --until 30d",
           .run = rm};
+}
+
+CliCommand label_command() {
+  return {.name = "label",
+          .summary = "Set and remove the labels of tasks",
+          .operands = Operands::Several,
+          .operand = {"WORD", nullptr, "Tasks, and then KEY=VALUE to set a label or KEY- to remove one"},
+          .options = batch_options({}),
+          .example = "troupe label 7 8 stage=sft draft-\ntroupe label --name sweep keep=yes",
+          .run = label};
 }
 
 }  // namespace troupe

@@ -12,6 +12,7 @@
 #include "tools/cli/following.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/task_options.hpp"
+#include "tools/cli/uploading.hpp"
 
 namespace troupe {
 namespace {
@@ -56,7 +57,13 @@ TaskId submit_somewhere(Client& client, const Endpoint& endpoint, const Value& r
                         const std::optional<std::string>& given_key) {
   const std::string key = given_key.value_or("run-" + SystemRandom().token());
   for (int tries = 0;; ++tries) {
-    const auto task = guarded([&] { return from_value<TaskView>(client.post("/tasks", request, key)).id; });
+    const auto task = guarded([&] {
+      Value sent = request;
+      Uploader().send(client, sent);
+      const Value reply = client.post("/tasks", sent, key);
+      print_warnings(reply);
+      return from_value<TaskView>(reply).id;
+    });
     const bool passing =
         !task && (task.error().fault == Fault::Unreachable || task.error().fault == Fault::Unavailable);
     if (!passing || !endpoint.is_local_mode() || tries == 100) return must(task);

@@ -11,8 +11,11 @@ namespace troupe {
 namespace {
 
 int logs(const Arguments& arguments) {
-  const auto query = from_value<LogsQuery>(
-      arguments.document({"replica", "attempt", "system", "grep", "tail", "timestamps", "follow"}));
+  auto query = from_value<LogsQuery>(
+      arguments.document({"replica", "attempt", "all-attempts", "system", "grep", "pattern", "ignore-case",
+                          "around", "tail", "timestamps", "follow"}));
+  query.since = arguments.past_moment("--since");
+  query.until = arguments.past_moment("--until");
   const std::string& task = arguments.operands.front();
   Client client(arguments.endpoint());
   if (!arguments.json()) {
@@ -60,18 +63,25 @@ int events(const Arguments& arguments) {
 }  // namespace
 
 CliCommand logs_command() {
-  return {.name = "logs",
-          .summary = "Print what a task's replicas wrote",
-          .operands = Operands::OneTask,
-          .options = {{"-f,--follow", nullptr, "Go on until the task finishes"},
-                      {"--replica", "I", "Only this replica's bytes, exactly as written"},
-                      {"--attempt", "N", "This attempt (default: the latest)"},
-                      {"--system", nullptr, "What Troupe did, in place of the program's output"},
-                      {"--grep", "TEXT", "Only the lines that hold this text"},
-                      {"--tail", "N", "Only the last N lines of each replica"},
-                      {"--timestamps", nullptr, "Start each line with when it was written"}},
-          .example = "troupe logs 7 -f --grep loss",
-          .run = logs};
+  return {
+      .name = "logs",
+      .summary = "Print what a task's replicas wrote",
+      .operands = Operands::OneTask,
+      .options = {{"-f,--follow", nullptr, "Go on until the task finishes"},
+                  {"--replica", "I", "Only this replica's bytes, exactly as written"},
+                  {"--attempt", "N", "This attempt (default: the latest)"},
+                  {"--all-attempts", nullptr, "Every attempt, with [ATTEMPT/REPLICA] before each line"},
+                  {"--system", nullptr, "What Troupe did, in place of the program's output"},
+                  {"--grep", "TEXT", "Only the lines that hold this text"},
+                  {"-E,--pattern", "REGEX", "Only the lines that match this"},
+                  {"-i,--ignore-case", nullptr, "In any letter case"},
+                  {"-C,--around", "N", "Also N lines before and after each match"},
+                  {"--since", "T", "Only written since: a time, a day, or 10m for so long ago"},
+                  {"--until", "T", "Only written before that"},
+                  {"--tail", "N", "Only the last N lines of each replica"},
+                  {"--timestamps", nullptr, "Start each line with when it was written"}},
+      .example = "troupe logs 7 -f --grep loss\ntroupe logs 7 --all-attempts -i -E 'nccl.*(warn|error)' -C 3",
+      .run = logs};
 }
 
 CliCommand events_command() {

@@ -1,101 +1,205 @@
+#include <algorithm>
+#include <span>
+
+#include "runtime/base/format.hpp"
+#include "runtime/base/unicode.hpp"
 #include "runtime/posix/system_ports.hpp"
-#include "runtime/views/queries.hpp"
-#include "runtime/views/task_view.hpp"
-#include "tools/cli/command.hpp"
-#include "tools/cli/layout.hpp"
 #include "tools/cli/output.hpp"
+#include "tools/cli/spanning.hpp"
+#include "tools/cli/task_filter.hpp"
 
 namespace troupe {
 namespace {
 
-ListQuery query_of(const Arguments& arguments) {
-  auto query = from_value<ListQuery>(
-      arguments.document({"name", "project", "pool", "user", "shared", "all", "limit"}));
-  query.label = arguments.all("--label");
-  for (const auto& statuses : arguments.all("--status")) {
-    for (const auto& status : split(statuses, ',')) {
-      query.status.push_back(from_value<Status>(option_value("--status", status)));
-    }
+// CSV is for programs, so it has times in UTC and durations in seconds.
+struct Cells {
+  const TaskView& task;
+  Time now;
+  bool plain = false;
+
+  [[nodiscard]] std::string of(Time time) const { return plain ? to_text(time) : local_time(time); }
+  [[nodiscard]] std::string of(Duration length) const {
+    return plain ? to_value(length).text : to_text(length);
   }
-  return query;
+};
+
+std::optional<Duration> running_time(const TaskView& task, Time now) {
+  if (!task.started_at || task.status == Status::Queued) return std::nullopt;
+  return task.finished_at.value_or(now) - *task.started_at;
 }
 
-Strings row_of(const TaskView& task, Time now) {
+std::string gpus_of(const Cells& row) {
   Gpus gpus;
-  for (const auto& [name, role] : task.roles) gpus += role.resources.gpus * role.replicas;
-  return {
-      text("{}", task.id),
-      task.name,
-      task.owner.value,
-      text("{}", task.status),
-      text("{}", task.replica_count),
-      to_text(gpus),
-      task.actual_pool.value_or(task.pool) == task.pool
-          ? task.pool.value
-          : text("{} (for {})", or_unknown(task.actual_pool), task.pool),
-      text("{}", task.priority),
-      to_text(std::chrono::floor<std::chrono::seconds>(now - task.created_at)),
-      task.started_at && task.status != Status::Queued
-          ? to_text(task.finished_at.value_or(now) - *task.started_at)
-          : unknown,
-      task.reason == "ExitCode" ? text("ExitCode {}", or_unknown(task.exit_code)) : task.reason.value_or("")};
+  for (const auto& [name, role] : row.task.roles) gpus += role.resources.gpus * role.replicas;
+  return to_text(gpus);
+}
+
+std::string pool_of(const Cells& row) {
+  const TaskView& task = row.task;
+  return row.plain || task.actual_pool.value_or(task.pool) == task.pool
+             ? task.pool.value
+             : text("{} (for {})", or_unknown(task.actual_pool), task.pool);
+}
+
+std::string labels_of(const Cells& row) {
+  Strings labels;
+  for (const auto& [key, value] : row.task.labels) labels.push_back(text("{}={}", key, value));
+  return join(labels, ",");
+}
+
+std::string time_run(const Cells& row) {
+  const auto ran = running_time(row.task, row.now);
+  return ran ? row.of(*ran) : unknown;
+}
+
+std::string reason_of(const Cells& row) {
+  return row.task.reason == "ExitCode" ? text("ExitCode {}", or_unknown(row.task.exit_code))
+                                       : row.task.reason.value_or("");
+}
+
+struct Choice {
+  const char* title;
+  unsigned dispensable;
+  std::string (*cell)(const Cells&);
+};
+
+template <auto member>
+std::string plainly(const Cells& row) {
+  if constexpr (requires { (row.task.*member).has_value(); }) {
+    return or_unknown(row.task.*member);
+  } else {
+    return text("{}", row.task.*member);
+  }
+}
+
+constexpr auto choices = std::to_array<Choice>({
+    {"ID", 0, plainly<&TaskView::id>},
+    {"NAME", 0, plainly<&TaskView::name>},
+    {"OWNER", 1, plainly<&TaskView::owner>},
+    {"PROJECT", 0, plainly<&TaskView::project>},
+    {"POOL", 7, pool_of},
+    {"STATUS", 0, plainly<&TaskView::status>},
+    {"PRIORITY", 8, plainly<&TaskView::priority>},
+    {"SPEC", 0, plainly<&TaskView::spec>},
+    {"TYPE", 0, plainly<&TaskView::type>},
+    {"CLASS", 0, plainly<&TaskView::task_class>},
+    {"REPLICAS", 5, plainly<&TaskView::replica_count>},
+    {"GPUS", 3, gpus_of},
+    {"LABELS", 0, labels_of},
+    {"CREATED", 0, [](const Cells& row) { return row.of(row.task.created_at); }},
+    {"UPDATED", 0, [](const Cells& row) { return row.of(row.task.updated_at); }},
+    {"AGE", 6,
+     [](const Cells& row) {
+       return row.of(std::chrono::floor<std::chrono::seconds>(row.now - row.task.created_at));
+     }},
+    {"RAN", 2, time_run},
+    {"REASON", 4, reason_of},
+});
+
+std::vector<Choice> chosen_by(const Arguments& arguments, const ListQuery& query) {
+  Strings wanted = arguments.listed("--columns");
+  if (wanted.empty()) {
+    wanted = split(arguments.has("--csv") || arguments.has("--wide")
+                       ? "id,name,owner,project,pool,status,priority,spec,created,updated,ran"
+                       : "id,name,owner,status,replicas,gpus,pool,priority,age,ran,reason",
+                   ',');
+    if (!query.all && !query.shared && !arguments.has("--csv") && !arguments.has("--wide"))
+      std::erase(wanted, "owner");
+  }
+  Strings known;
+  for (const Choice& choice : choices) known.push_back(lower(choice.title));
+  std::vector<Choice> chosen;
+  for (const std::string& name : wanted) {
+    const auto found = std::ranges::find(known, lower(name));
+    if (found == known.end()) {
+      throw Failure(Fault::Invalid, text("--columns: there is no column {}; there are {}", in_quotes(name),
+                                         join(known, ", ")));
+    }
+    chosen.push_back(choices.at(static_cast<std::size_t>(found - known.begin())));
+    if (arguments.has("--columns") || arguments.has("--wide")) {
+      chosen.back().dispensable = 0;
+    }
+  }
+  return chosen;
+}
+
+// The order of the controllers, for the tasks of several.
+std::pair<std::int64_t, std::string> rank_of(const TaskView& task, SortKey sort, Time now) {
+  switch (sort) {
+    case SortKey::Created: return {task.created_at.time_since_epoch().count(), ""};
+    case SortKey::Updated: return {task.updated_at.time_since_epoch().count(), ""};
+    case SortKey::Ran: return {running_time(task, now).value_or(-1us).count(), ""};
+    case SortKey::Priority: return {static_cast<std::int64_t>(task.priority), ""};
+    case SortKey::Name: return {0, lower(task.name)};
+    case SortKey::Owner: return {0, task.owner.value};
+    case SortKey::Project: return {0, task.project.value_or("")};
+    case SortKey::Pool: return {0, task.pool.value};
+    case SortKey::Status: return {0, text("{}", task.status)};
+    case SortKey::Spec: break;
+  }
+  return {0, task.spec.value_or("")};
+}
+
+void merge(std::vector<Value>& tasks, const ListQuery& query, Time now) {
+  std::vector<std::pair<std::pair<std::int64_t, std::string>, Value>> ranked;
+  ranked.reserve(tasks.size());
+  for (const Value& task : tasks)
+    ranked.emplace_back(rank_of(from_value<TaskView>(task), query.sort, now), task);
+  std::ranges::stable_sort(ranked, [&](const auto& a, const auto& b) {
+    return query.descending() ? b.first < a.first : a.first < b.first;
+  });
+  tasks.resize(query.limit == 0 ? tasks.size() : std::min<std::size_t>(tasks.size(), query.limit));
+  for (std::size_t index = 0; index < tasks.size(); ++index) tasks[index] = std::move(ranked[index].second);
 }
 
 int ls(const Arguments& arguments) {
   const ListQuery query = query_of(arguments);
-  const Value reply = Client(arguments.endpoint()).get("/tasks" + query_string(to_value(query)));
-  if (arguments.json()) {
-    print_json(reply);
-    return 0;
-  }
-  if (reply.items.empty()) {
-    note(arguments.options.empty() ? "No tasks yet. Submit one with `troupe submit -- COMMAND`."
-                                   : "No task matches.");
-    return 0;
-  }
-  std::vector<Column> columns{{.title = "ID"},
-                              {.title = "NAME", .elastic = true},
-                              {.title = "OWNER", .dispensable = 1},
-                              {.title = "STATUS", .status = true},
-                              {.title = "REPLICAS", .dispensable = 5},
-                              {.title = "GPUS", .dispensable = 3},
-                              {.title = "POOL", .dispensable = 7},
-                              {.title = "PRIORITY", .dispensable = 8},
-                              {.title = "AGE", .dispensable = 6},
-                              {.title = "RAN", .dispensable = 2},
-                              {.title = "REASON", .dispensable = 4}};
-  std::vector<Strings> rows;
-  rows.reserve(reply.items.size());
+  const std::vector<Choice> chosen = chosen_by(arguments, query);
+  Page page = fetch_page(arguments, "/tasks" + query_string(to_value(query)));
   const Time now = wall_time();
-  for (const Value& task : reply.items) rows.push_back(row_of(from_value<TaskView>(task), now));
-  if (!query.all) {
-    constexpr int owner = 2;
-    columns.erase(columns.begin() + owner);
-    for (Strings& row : rows) row.erase(row.begin() + owner);
+  if (arguments.has("--all-contexts")) merge(page.items.items, query, now);
+  std::vector<Column> columns;
+  for (const Choice& choice : chosen) {
+    const std::string title = choice.title;
+    columns.push_back({.title = title,
+                       .dispensable = choice.dispensable,
+                       .elastic = title == "NAME" || title == "LABELS",
+                       .status = title == "STATUS"});
   }
-  print(render_table(std::move(columns), std::move(rows), Style::of_stdout()));
-  if (!arguments.has("--limit") && reply.items.size() == query.limit) {
-    note(text("These are the newest {}; --limit 0 lists all.", query.limit));
+  std::vector<Strings> rows;
+  for (const Value& item :
+       arguments.json() ? std::span<const Value>() : std::span<const Value>(page.items.items)) {
+    const auto task = from_value<TaskView>(item);
+    Strings& row = rows.emplace_back();
+    for (const Choice& choice : chosen)
+      row.push_back(choice.cell({.task = task, .now = now, .plain = arguments.has("--csv")}));
   }
+  const std::string next = page.next_cursor;
+  print_page(arguments, std::move(page), std::move(columns), std::move(rows),
+             arguments.options.empty() ? "No tasks yet. Submit one with `troupe submit -- COMMAND`."
+                                       : "No task matches.");
+  if (!next.empty()) note(text("There are more: --limit 0 lists all, and --cursor {} the next.", next));
   return 0;
 }
 
 }  // namespace
 
 CliCommand ls_command() {
-  return {.name = "ls",
-          .summary = "List your tasks, newest first",
-          .options = {{"--status", "S,T", "Only with one of these statuses"},
-                      {"--name", "TEXT", "Only with this text in the name"},
-                      {"--label", "K=V", "Only with this label; repeat to ask for several"},
-                      {"--project", "PROJECT", "Only in this project"},
-                      {"--pool", "POOL", "Only in this pool"},
-                      {"--user", "USER", "That user's tasks"},
-                      {"--shared", nullptr, nullptr},
-                      {"--all", nullptr, "Everyone's that you may see"},
-                      {"--limit", "N", "At most this many (default 50; 0 for all)"}},
-          .example = "troupe ls --status Queued,Running --label stage=sft",
-          .run = ls};
+  return {
+      .name = "ls",
+      .summary = "List your tasks, newest first",
+      .options = filter_options(
+          {{"--sort", "KEY", "created, updated, ran, priority, name, owner, project, pool, status or spec"},
+           {"--reverse", nullptr, "In the opposite order"},
+           {"--limit", "N", "At most this many (default 50; 0 for all)"},
+           {"--cursor", "C", "Go on where an earlier page ended"},
+           {"--columns", "A,B", "These columns, such as id,name,project,labels"},
+           {"--wide", nullptr, "With project, spec and times"},
+           {"--csv", nullptr, "Print CSV"},
+           all_contexts_option}),
+      .example =
+          "troupe ls --status Queued,Running --label stage=sft\ntroupe ls --all --since 7d --sort ran --csv",
+      .run = ls};
 }
 
 }  // namespace troupe

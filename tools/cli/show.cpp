@@ -4,6 +4,7 @@
 #include "tools/cli/command.hpp"
 #include "tools/cli/layout.hpp"
 #include "tools/cli/output.hpp"
+#include "tools/cli/show_surroundings.hpp"
 
 namespace troupe {
 namespace {
@@ -18,6 +19,13 @@ std::string listed(const std::vector<NodeName>& nodes) {
   Strings words;
   for (const NodeName& node : nodes) words.push_back(node.value);
   return abridged(words, 8);
+}
+
+std::string describe_sharing(const TaskView& task) {
+  Strings parts;
+  if (task.visibility == Visibility::Project && task.project) parts.push_back("project " + *task.project);
+  for (const UserName& user : task.shared_with) parts.push_back(user.value);
+  return join(parts, ", ");
 }
 
 std::string describe_relatives(const std::vector<RelativeView>& relatives) {
@@ -47,6 +55,7 @@ std::string render_head(const TaskView& task, const Style& style) {
       {"Progress", describe_progress(task.progress.value_or(ProgressView{}))},
       {"Owner", task.owner.value},
       {"Project", task.project.value_or("")},
+      {"Shared with", describe_sharing(task)},
       {"Type", text("{}", task.type)},
       {"Pool", text("{}, priority {}, class {}", task.pool, task.priority, task.task_class)}};
   const ConfigurationView settings = task.configuration.value_or(ConfigurationView{});
@@ -68,6 +77,7 @@ std::string render_head(const TaskView& task, const Style& style) {
         command.argv.empty() ? split(trim(command.script), '\n') : Strings{shell_words(command.argv)};
     for (const auto& line : lines) fields.emplace_back(&line == lines.data() ? "Command" : "", line);
   }
+  std::ranges::copy(describe_surroundings(settings), std::back_inserter(fields));
   fields.insert(
       fields.end(),
       {{"Workdir", settings.workdir},
@@ -161,7 +171,14 @@ int show(const Arguments& arguments) {
   Strings sections{render_head(task, style)};
   if (task.timeline) sections.push_back(render(*task.timeline, style));
   if (task.replicas) sections.push_back(render(*task.replicas, style));
-  if (task.attempts && !task.attempts->empty()) sections.push_back(render(*task.attempts, style));
+  if (task.replicas) {
+    sections.insert(sections.end(),
+                    {render_ports(*task.replicas, style), render_storage(*task.replicas, style)});
+  }
+  std::erase(sections, "");
+  if (task.attempts && !task.attempts->empty()) {
+    sections.push_back(render(*task.attempts, style));
+  }
   print(join(sections, "\n"));
   return 0;
 }

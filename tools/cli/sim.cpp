@@ -11,6 +11,7 @@
 #include "tools/cli/layout.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/progress_bar.hpp"
+#include "tools/daemon/history.hpp"
 
 namespace troupe {
 
@@ -178,6 +179,19 @@ std::vector<CliCommand> sim_commands() {
                        {"--user-quota", "G", "GPUs for each user"}},
            .example = "troupe sim stress --nodes nodes.csv --tasks tasks.csv --classes",
            .run = stress_pool}};
+}
+
+CliCommand fill_command() {
+  return {.name = "sim fill",
+          .summary = "Give a new home a made-up history, to measure with",
+          .options = {{"--tasks", "N", "How many finished tasks (default 100000)"}},
+          .example = "TROUPE_HOME=/tmp/big troupe sim fill --tasks 1000000",
+          .run = [](const Arguments& arguments) {
+            invent_history(
+                Home::locate(),
+                arguments.get<std::uint64_t>("--tasks", {.least = 1, .most = 100'000'000}).value_or(100'000));
+            return 0;
+          }};
 }
 
 }  // namespace troupe

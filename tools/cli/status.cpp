@@ -15,6 +15,7 @@ std::string render(const StatusView& status) {
   }
   return render_fields(
       {{"Cluster", text("{} ({} mode)", status.cluster, status.mode)},
+       {"Region", status.region.value_or("")},
        {"Controller", text("process {}, version {}, up since {}", status.pid, status.version,
                            local_time(status.started_at))},
        {"Home", status.home},
@@ -29,11 +30,54 @@ std::string render(const StatusView& status) {
       Style::of_stdout());
 }
 
+Strings troubles_of(const NodeListing& node) {
+  Strings troubles;
+  if (node.disk_level == DiskLevel::Warning)
+    troubles.emplace_back("its disk is getting full, so unused images are deleted");
+  for (const CardView& card : node.cards) {
+    if (card.state == CardState::Foreign)
+      troubles.push_back(text("GPU {} is skipped while a foreign process uses it", card.id));
+    if (card.fault) {
+      troubles.push_back(
+          text("GPU {} has failed ({}), and is out of the pool until it is repaired and its agent restarted",
+               card.id, *card.fault));
+    }
+  }
+  if (!node.unenforced_limits.empty()) {
+    troubles.push_back(text("limits on {} are not enforced: {}", join(node.unenforced_limits, ", "),
+                            or_unknown(node.unenforced_because)));
+  }
+  return troubles;
+}
+
+std::string render_cards(const std::vector<NodeListing>& nodes) {
+  std::vector<Strings> rows;
+  for (const NodeListing& node : nodes) {
+    for (const CardView& card : node.cards) {
+      rows.push_back({node.name.value, text("{}", card.id), or_unknown(card.model), text("{}", card.state),
+                      card.utilisation ? text("{}%", *card.utilisation) : unknown,
+                      text("{}/{}", or_unknown(card.memory_used), or_unknown(card.memory)),
+                      or_unknown(card.ecc_errors), or_unknown(card.last_xid)});
+    }
+  }
+  if (rows.empty()) note("No node has a real GPU.");
+  return render_table({{.title = "NODE"},
+                       {.title = "GPU"},
+                       {.title = "MODEL", .dispensable = 1, .elastic = true},
+                       {.title = "STATE"},
+                       {.title = "BUSY"},
+                       {.title = "MEMORY"},
+                       {.title = "ECC ERRORS", .dispensable = 2},
+                       {.title = "LAST XID", .dispensable = 3}},
+                      std::move(rows), Style::of_stdout());
+}
+
 // Why nodes are not ready, and what runs on them that no task has.
 std::string remarks_on(const std::vector<NodeListing>& nodes) {
   std::map<std::string, Strings> remarks;
   for (const NodeListing& node : nodes) {
     if (!node.message.empty()) remarks[node.message].push_back(node.name.value);
+    for (const std::string& remark : troubles_of(node)) remarks[remark].push_back(node.name.value);
     for (const StrayView& stray : node.strays) {
       const std::string holding = stray.gpus.empty() ? "" : ", with GPUs " + comma_separated(stray.gpus);
       remarks[text("replica {} of task {} is a stray{}; {}", stray.replica, stray.task, holding,
@@ -98,8 +142,14 @@ CliCommand status_command() {
 CliCommand nodes_command() {
   return {.name = "nodes",
           .summary = "List the nodes and what is free on them",
+          .options = {{"--gpus", nullptr, "List each real GPU, with its use and its errors"}},
           .example = "troupe nodes",
           .run = [](const Arguments& arguments) {
+            if (arguments.has("--gpus") && !arguments.json()) {
+              print(render_cards(
+                  from_value<std::vector<NodeListing>>(Client(arguments.endpoint()).get("/nodes"))));
+              return 0;
+            }
             return show_resource<std::vector<NodeListing>>(arguments, "/nodes");
           }};
 }

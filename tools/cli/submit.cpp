@@ -1,6 +1,7 @@
 #include "runtime/views/queries.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/task_options.hpp"
+#include "tools/cli/uploading.hpp"
 
 namespace troupe {
 namespace {
@@ -14,10 +15,13 @@ int submit(const Arguments& arguments) {
   std::vector<Value> requests = requests_of(std::move(tasks));
   const std::string key = idempotency_key(arguments).value_or("");
   Client client(arguments.endpoint());
+  Uploader uploader;
+  for (Value& request : requests) uploader.send(client, request);
   const bool single = requests.size() == 1;
   const Value reply =
       single ? client.post("/tasks", requests.front(), key)
              : client.post("/task-batches", Value::map({{"tasks", Value::list(std::move(requests))}}), key);
+  for (const Value& task : single ? std::vector{reply} : reply.items) print_warnings(task);
   if (arguments.json()) {
     print_json(reply);
     return 0;

@@ -51,6 +51,35 @@ void set_list(Value& document, const Arguments& arguments, const std::string& op
   document.set(key, std::move(list));
 }
 
+// Each is [dataset:|model:]NAME[:VERSION][/SUBPATH]:/PATH[:ACCESS].
+void set_mounts(Value& document, const Arguments& arguments) {
+  if (!arguments.has("--mount")) return;
+  Value list{.kind = Value::Kind::List, .position = arguments.value("--mount").position};
+  for (const std::string& given : arguments.all("--mount")) {
+    const auto divide = given.find(":/");
+    if (divide == std::string::npos) {
+      list.position.refuse(
+          in_quotes(given) +
+          " has no path; write VOLUME[/SUBPATH]:/PATH[:r|rw], or dataset:NAME[:VERSION]:/PATH");
+    }
+    Value& entry = list.items.emplace_back(Value{.position = list.position});
+    const auto set = [&](std::string_view key, const std::string& content) {
+      entry.set(key, option_value("--mount", content));
+    };
+    const std::string source = given.substr(0, std::min(divide, given.find('/')));
+    if (source.size() < divide) set("subpath", given.substr(source.size() + 1, divide - source.size() - 1));
+    const auto colon = source.find(':');
+    const auto kind =
+        colon == std::string::npos ? std::nullopt : from_name<SourceKind>(source.substr(0, colon));
+    set(name_of(kind.value_or(SourceKind::Volume)), kind ? source.substr(colon + 1) : source);
+    const auto last = given.find(':', divide + 1);
+    set("path", given.substr(divide + 1, last - divide - 1));
+    if (last != std::string::npos)
+      set("access", lower(given.substr(last + 1)) == "ro" ? "r" : given.substr(last + 1));
+  }
+  document.set("mounts", std::move(list));
+}
+
 // An option speaks for every role, so a role's own word on the same thing goes.
 void set_for_all_roles(Value& document, const Arguments& arguments) {
   Value spare;
@@ -61,6 +90,10 @@ void set_for_all_roles(Value& document, const Arguments& arguments) {
     }
   };
   const Value size = arguments.document({"gpus", "cpus", "memory", "gpu-model"});
+  if (arguments.has("--storage")) {
+    mapping_at(document, "resources", spare).set("storage", arguments.value("--storage"));
+    each_role([&](Value& role) { role.at("resources").erase("storage"); });
+  }
   for (const Value& amount : size.items) {
     mapping_at(document, "resources", spare).set(amount.key, amount);
     each_role([&](Value& role) { role.at("resources").erase(amount.key); });
@@ -71,8 +104,12 @@ void set_for_all_roles(Value& document, const Arguments& arguments) {
       arguments.value("--spec").position.refuse(
           "a spec stands in place of --gpus, --gpu-model, --cpus and --memory; give one or the other");
     }
-    document.erase("resources");
-    each_role([](Value& role) { role.erase("resources"); });
+    const auto keep_storage = [](Value& holder) {
+      std::erase_if(holder.at("resources").items,
+                    [](const Value& amount) { return amount.key != "storage"; });
+    };
+    keep_storage(document);
+    each_role(keep_storage);
   }
   if (!arguments.command) return;
   Value words{.kind = Value::Kind::List, .position = option_value("the command after --", "").position};
@@ -95,27 +132,6 @@ void set_recovery(Value& document, const Arguments& arguments) {
     }
   }
   for (const Value& setting : given.items) settings.set(setting.key, setting);
-}
-
-void apply_options(Value& document, const Arguments& arguments) {
-  if (document.kind != Value::Kind::Map) return;
-  const Value plain =
-      arguments.document({"name", "type", "replicas", "pool", "project", "priority", "class", "grace",
-                          "image", "workdir", "array", "time-limit", "network-group"});
-  for (const Value& option : plain.items) document.set(option.key, option);
-
-  for (const auto& [option, key] : StringMap{{"--exclude", "exclude"},
-                                             {"--fallback-pools", "fallback_pools"},
-                                             {"--secret", "secrets"},
-                                             {"--spec", "spec"}}) {
-    if (arguments.has(option)) document.set(key, option_value(option, join(arguments.all(option), ",")));
-  }
-  set_pairs(document, arguments, "--env", "env");
-  set_pairs(document, arguments, "--label", "labels");
-  set_list(document, arguments, "--mount", "mounts", {"volume", "path", "access"});
-  set_list(document, arguments, "--after", "after", {"task", "on"});
-  set_for_all_roles(document, arguments);
-  set_recovery(document, arguments);
 }
 
 std::vector<Value> documents_of(const Arguments& arguments) {
@@ -153,11 +169,12 @@ StringMap own_environment() {
 
 std::vector<Option> task_options() {
   return {{"--name", "NAME", "The task's name (default: the program's)"},
-          {"--type", "TYPE", "command (default) or pytorch"},
+          {"--type", "TYPE", "command (default), pytorch, tensorflow, jax, mpi, ray or service"},
           {"--replicas", "N", "How many replicas start together (default 1)"},
           {"--gpus", "G", "GPUs of each replica, or a fraction of one"},
           {"--cpus", "C", "CPUs of each replica (default 1)"},
           {"--memory", "M", "Memory of each replica, such as 16Gi"},
+          {"--storage", "S", "The most ephemeral storage of each replica"},
           {"--gpu-model", "M,N", "The GPU models that it may use"},
           {"--spec", "S,T", "Or a size that the pool offers; the first that fits"},
           {"--pool", "POOL", "The pool to queue in"},
@@ -169,16 +186,19 @@ std::vector<Option> task_options() {
           {"--time-limit", "D", "How long it may run, such as 1h30m"},
           {"--grace", "D", "From SIGTERM to SIGKILL (default 30s)"},
           {"--workdir", "DIR", "Where it runs (default: here)"},
+          {"--image", "IMAGE", "An OCI image to run in"},
+          {"--mount", "MOUNT", "VOLUME[/SUBPATH]:/PATH[:r|rw], or dataset:NAME[:VERSION]:/PATH; repeatable"},
+          {"--upload", "DIR", "A folder to send along, and to run in"},
+          {"--secret", "NAME", "One of your secrets, as a variable; repeatable"},
+          {"--debug-hold", "D", "How long a Ray cluster is kept after its job"},
           {"--env", "K=V", "A variable for every replica; repeatable"},
           {"--label", "K=V", "A label; repeatable"},
+          {"--visibility", "V", "private (default), or project to let its members see it"},
           {"--exclude", "NODES", "Nodes that it must not use, with commas"},
           {"--key", "K", "Make a repeat return the first task"},
           {"--dry-run", nullptr, "Print the resolved task, and submit nothing"},
           // These are read and checked, and the task is then refused as unsupported.
 
-          {"--image", "IMAGE", nullptr},
-          {"--mount", "MOUNT", nullptr},
-          {"--secret", "NAME", nullptr},
           {"--array", "RANGE", nullptr},
           {"--after", "TASK", nullptr},
           {"--restarts", "N", "How often a failed gang is started again on the same nodes"},
@@ -186,16 +206,46 @@ std::vector<Option> task_options() {
           {"--hang-timeout", "D", "Recover it after so long without progress (default 30m)"}};
 }
 
-std::vector<TaskFile> read_tasks(const Arguments& arguments) {
+void apply_options(Value& document, const Arguments& arguments) {
+  if (document.kind != Value::Kind::Map) return;
+  const Value plain = arguments.document({"name", "type", "replicas", "pool", "project", "priority", "class",
+                                          "grace", "image", "upload", "debug-hold", "workdir", "array",
+                                          "time-limit", "network-group", "visibility"});
+  for (const Value& option : plain.items) document.set(option.key, option);
+  for (const auto& [option, key] : StringMap{{"--exclude", "exclude"},
+                                             {"--fallback-pools", "fallback_pools"},
+                                             {"--secret", "secrets"},
+                                             {"--spec", "spec"}}) {
+    if (arguments.has(option)) document.set(key, option_value(option, join(arguments.all(option), ",")));
+  }
+  set_pairs(document, arguments, "--env", "env");
+  set_pairs(document, arguments, "--label", "labels");
+  set_mounts(document, arguments);
+  set_list(document, arguments, "--after", "after", {"task", "on"});
+  set_for_all_roles(document, arguments);
+  set_recovery(document, arguments);
+}
+
+TaskFile read_here(const Value& document) {
   std::error_code gone;
   const SubmitContext context{.folder = std::filesystem::current_path(gone), .home = home_folder()};
   if (gone) throw Failure(Fault::Invalid, "the current folder no longer exists; change to another");
+  return must(read_task(document, context));
+}
+
+std::vector<TaskFile> read_tasks(const Arguments& arguments) {
   std::vector<TaskFile> tasks;
   for (Value& document : documents_of(arguments)) {
     apply_options(document, arguments);
-    tasks.push_back(must(read_task(document, context)));
+    tasks.push_back(read_here(document));
   }
   return tasks;
+}
+
+void print_warnings(const Value& task) {
+  const Value* warnings = task.find("warnings");
+  if (warnings == nullptr) return;
+  for (const Value& warning : warnings->items) note("troupe: warning: " + warning.text);
 }
 
 void print_dry_run(const std::vector<TaskFile>& tasks, bool json) {
@@ -208,7 +258,7 @@ void print_dry_run(const std::vector<TaskFile>& tasks, bool json) {
     previews.items.push_back(preview_of(task.resolved, user_name(geteuid())));
     TaskRequest request = task.request;
     request.inherited_env.clear();
-    if (request.roles.empty()) request.replicas = task.resolved.plan.replica_count();
+    if (request.roles.empty()) request.replicas = request.replicas.value_or(1);
     if (request.spec.each.empty()) request.resources.cpus = request.resources.cpus.value_or(one_cpu);
     documents.push_back(to_yaml(to_value(request)));
   }

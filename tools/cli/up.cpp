@@ -56,7 +56,9 @@ void await_end(const Home& home) {
 }
 
 int down(const Arguments& arguments) {
-  const Endpoint endpoint = Endpoint::given(arguments.get<std::string>("--server"));
+  const Endpoint endpoint = arguments.has("--context")
+                                ? arguments.endpoint()
+                                : Endpoint::given(arguments.get<std::string>("--server"));
   const auto status = guarded([&] { return Client(endpoint).post("/shutdown"); });
   const bool gone = !status && status.error().fault == Fault::Unreachable && endpoint.server.empty();
   const std::size_t stopped = gone ? must(stop_orphans(endpoint.home)) : live_tasks(must(status));

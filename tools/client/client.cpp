@@ -18,6 +18,14 @@
 namespace troupe {
 namespace {
 
+std::string header_of(const kj::HttpClient::Response& response, std::string_view wanted) {
+  std::string found;
+  response.headers->forEach([&](kj::StringPtr name, kj::StringPtr value) {
+    if (lower(name.cStr()) == wanted) found = value.cStr();
+  });
+  return found;
+}
+
 std::string encoded(const std::string& part) {
   return kj::encodeUriComponent(kj::arrayPtr(part.data(), part.size())).cStr();
 }
@@ -35,13 +43,16 @@ class Client::Connection {
                 const std::string& key, const std::function<bool(std::string_view)>& take) {
     transport.attempt([&] {
       // The controller closes a connection that has been idle, and one whose reply was left unread is spent.
-      if (!std::exchange(reusable_, false) || std::chrono::steady_clock::now() - used_at_ > 30s) {
-        http_ = nullptr;
-        stream_ = transport.connect();
-        http_ = kj::newHttpClient(transport.table(), *stream_);
-      }
+      if (std::chrono::steady_clock::now() - used_at_ > 30s) reusable_ = false;
       auto response = send(method, path, body, key);
+      for (int tries = 0;
+           tries < 30 && response.statusCode == 429 && header_of(response, "retry-after") == "1"; ++tries) {
+        response.body = nullptr;
+        transport.wait(transport.timer().afterDelay(1 * kj::SECONDS), true);
+        response = send(method, path, body, key);
+      }
       if (response.statusCode >= 300) transport.refuse(*response.body);
+      next_cursor = header_of(response, "next-cursor");
       reusable_ = transport.read(*response.body, take);
       used_at_ = std::chrono::steady_clock::now();
     });
@@ -55,18 +66,26 @@ class Client::Connection {
   }
 
   Transport transport;
+  const char* content_type = "application/json";
+  std::string next_cursor;
+  bool patient = false;
 
  private:
   kj::HttpClient::Response send(kj::HttpMethod method, const std::string& path, const std::string& body,
                                 const std::string& key) {
+    if (!std::exchange(reusable_, false)) {
+      http_ = nullptr;
+      stream_ = transport.connect();
+      http_ = kj::newHttpClient(transport.table(), *stream_);
+    }
     kj::HttpHeaders headers = transport.headers();
-    if (!body.empty()) headers.set(kj::HttpHeaderId::CONTENT_TYPE, "application/json");
+    if (!body.empty()) headers.set(kj::HttpHeaderId::CONTENT_TYPE, content_type);
     if (!key.empty()) headers.add("Idempotency-Key", key.c_str());
     auto request = http_->request(method, ("/api/v1" + path).c_str(), headers, body.size());
     // A refusal may come, and the connection close, before the body is all sent.
     kj::Promise<void> sent = body.empty() ? kj::READY_NOW : request.body->write(body.data(), body.size());
     sent = sent.attach(kj::mv(request.body)).eagerlyEvaluate([](kj::Exception&& /*closed*/) {});
-    return transport.wait(kj::mv(request.response), false);
+    return transport.wait(kj::mv(request.response), patient);
   }
 
   kj::Own<kj::AsyncIoStream> stream_;
@@ -97,12 +116,22 @@ bool Client::await_return() {
   return false;
 }
 
+void Client::be_patient() { connection_->patient = true; }
+
+const std::string& Client::next_cursor() const { return connection_->next_cursor; }
+
 Transport& Client::transport() { return connection_->transport; }
 
 Value Client::get(const std::string& path) { return connection_->call(kj::HttpMethod::GET, path); }
 
 Value Client::post(const std::string& path, const Value& body, const std::string& idempotency_key) {
   return connection_->call(kj::HttpMethod::POST, path, body.is_null() ? "" : to_json(body), idempotency_key);
+}
+
+Value Client::post_bytes(const std::string& path, const std::string& bytes) {
+  connection_->content_type = "application/octet-stream";
+  const Lifetime meanwhile = on_drop([&] { connection_->content_type = "application/json"; });
+  return connection_->call(kj::HttpMethod::POST, path, bytes);
 }
 
 Value Client::remove(const std::string& path) { return connection_->call(kj::HttpMethod::DELETE, path); }

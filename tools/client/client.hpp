@@ -31,8 +31,14 @@ class Client {
   // upgrade. Whether it answers again. Nothing restarts local mode, so that is not waited for.
   bool await_return();
 
+  // From then on, it waits for an answer however long that takes.
+  void be_patient();
+
   Value get(const std::string& path);
+  // Of the list that was got last; empty on its last page.
+  [[nodiscard]] const std::string& next_cursor() const;
   Value post(const std::string& path, const Value& body = {}, const std::string& idempotency_key = "");
+  Value post_bytes(const std::string& path, const std::string& bytes);
   Value remove(const std::string& path);
 
   // Until the reply ends, or `take` returns false.

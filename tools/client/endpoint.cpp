@@ -4,27 +4,9 @@
 #include "runtime/base/unicode.hpp"
 #include "runtime/formats/json.hpp"
 #include "runtime/tls/tokens.hpp"
+#include "tools/client/contexts.hpp"
 
 namespace troupe {
-
-namespace {
-
-std::optional<Endpoint> read_login(const Home& home) {
-  const auto content = read_file(home.login(), 65536);
-  if (!content) return std::nullopt;
-  auto saved = parse_json(*content, home.login());
-  if (!saved || saved->find("server") == nullptr) {
-    throw Failure(Fault::Invalid,
-                  home.login().string() + " is damaged; run `troupe login` again, or `troupe logout`");
-  }
-  Endpoint endpoint{.home = home, .server = saved->at("server").text, .token = saved->at("token").text};
-  if (const std::string pem = saved->at("authority").text; !pem.empty()) {
-    endpoint.authority = from_pem(pem, home.login()).chain.at(0);
-  }
-  return endpoint;
-}
-
-}  // namespace
 
 Endpoint Endpoint::given(const std::optional<std::string>& server) {
   Endpoint endpoint{.home = Home::locate(),
@@ -37,12 +19,19 @@ Endpoint Endpoint::given(const std::optional<std::string>& server) {
 }
 
 Endpoint Endpoint::choose(const std::optional<std::string>& server) {
-  Endpoint endpoint = given(server);
-  if (auto login = read_login(endpoint.home);
-      login && (endpoint.server.empty() || endpoint.server == login->server)) {
-    if (!endpoint.token.empty()) login->token = endpoint.token;
-    return *login;
+  const Endpoint endpoint = given(server);
+  std::vector<Context> logins =
+      endpoint.server.empty() ? std::vector<Context>{} : saved_contexts(endpoint.home);
+  if (auto current = current_context(endpoint.home)) logins.insert(logins.begin(), std::move(*current));
+  for (Context& login : logins) {
+    if (!endpoint.server.empty() && endpoint.server != login.endpoint.server) continue;
+    if (!endpoint.token.empty()) login.endpoint.token = endpoint.token;
+    return login.endpoint;
   }
+  return at_home(endpoint);
+}
+
+Endpoint Endpoint::at_home(const Endpoint& endpoint) {
   const Home service{"/run/troupe"};
   std::error_code unreadable;
   if (endpoint.server.empty() && environment_variable("TROUPE_HOME").empty() &&
@@ -55,7 +44,7 @@ Endpoint Endpoint::choose(const std::optional<std::string>& server) {
 
 bool Endpoint::is_local_mode() const {
   std::error_code unreadable;
-  return is_own_home() && !std::filesystem::exists(home.authority().parent_path(), unreadable) &&
+  return is_own_home() && !std::filesystem::exists(home.authority(), unreadable) &&
          !std::filesystem::exists(home.membership(), unreadable);
 }
 
@@ -96,13 +85,6 @@ std::optional<Certificate> authority_for(const Endpoint& endpoint) {
     if (authority_fingerprint(certificate) == vouched) return certificate;
   }
   return std::nullopt;
-}
-
-void save_login(const Endpoint& endpoint) {
-  Value saved = Value::map({{"server", Value::of(endpoint.server)}, {"token", Value::of(endpoint.token)}});
-  if (endpoint.authority) saved.set("authority", Value::of(to_pem({.chain = {*endpoint.authority}})));
-  must(make_folder(endpoint.home.root));
-  must(replace_file(endpoint.home.login(), to_json(saved, JsonStyle::Indented) + "\n"));
 }
 
 }  // namespace troupe

@@ -14,8 +14,10 @@ struct Endpoint {
   std::optional<Certificate> authority;  // The one that `login` pinned.
   bool system = false;                   // The home is that of the machine's service.
 
-  // `--server`, else TROUPE_SERVER, else the login, else the home, else the machine's service.
+  // `--server`, else TROUPE_SERVER, else the current context, else the home, else the machine's service.
   static Endpoint choose(const std::optional<std::string>& server);
+  // Or the machine's service, if the endpoint names no server and its home has no controller.
+  static Endpoint at_home(const Endpoint& endpoint);
   // The same without the login and the service, for commands that are about the home itself.
   static Endpoint given(const std::optional<std::string>& server);
 
@@ -35,7 +37,5 @@ Fd connect_to(const std::string& server);
 // The pinned authority, else the one that the server shows if the token vouches for it. None leaves the
 // server to the system's trust.
 std::optional<Certificate> authority_for(const Endpoint& endpoint);
-
-void save_login(const Endpoint& endpoint);
 
 }  // namespace troupe

@@ -6,10 +6,11 @@
 #include "runtime/base/format.hpp"
 #include "runtime/base/version.hpp"
 #include "runtime/host/file_dock.hpp"
-#include "runtime/host/machine.hpp"
 #include "runtime/logging/log.hpp"
+#include "runtime/machine/machine.hpp"
 #include "runtime/posix/system_ports.hpp"
 #include "runtime/remote/uplink.hpp"
+#include "tools/daemon/caretaker.hpp"
 #include "tools/daemon/listeners.hpp"
 #include "tools/daemon/membership.hpp"
 #include "tools/daemon/process.hpp"
@@ -24,10 +25,12 @@ class Workshop : public Pinned {
   Workshop(const AgentOptions& options, const Membership& membership, Uplink& uplink)
       : options_(options),
         name_(membership.name()),
-        host_({.runs = options.home.runs(name_),
-               .scratch = options.scratch,
-               .shared_account = options.shared_account},
-              threads_, random_),
+        setting_{.runs = options.home.runs(name_),
+                 .scratch = options.scratch,
+                 .shared_account = options.shared_account,
+                 .cache = options.home.cache()},
+        caretaker_(setting_, options.home.runs({})),
+        host_(setting_, threads_, random_),
         shipping_(host_, dock_, std::bind_front(&Uplink::ship, &uplink)),
         profile_(detect(options.address.value_or(""))),
         system_(std::make_unique<System>(clock_)) {
@@ -36,7 +39,14 @@ class Workshop : public Pinned {
                         .host = &shipping_,
                         .link = &uplink,
                         .remote = true,
-                        .profile = profile_});
+                        .profile = profile_,
+                        .cards = caretaker_.sight().cards});
+    setting_.supplier->set(std::bind_front(&Uplink::fetch, &uplink));
+    caretaker_.start([this](const MachineWatch::Sight& sight) {
+      const std::scoped_lock lock(mutex_);
+      profile_.condition = sight.condition;
+      system_->describe(name_, profile_, sight.cards);
+    });
   }
 
   ~Workshop() override {
@@ -51,7 +61,7 @@ class Workshop : public Pinned {
   void look_again(const std::optional<std::string>& address) {
     const std::scoped_lock lock(mutex_);
     const Profile now = detect(address.value_or(profile_.address));
-    if (std::exchange(profile_, now) != now) system_->describe(name_, now);
+    if (std::exchange(profile_, now) != now) system_->describe(name_, now, caretaker_.sight().cards);
   }
 
   // For a machine that was removed, whose replicas no controller will ever ask for.
@@ -82,10 +92,13 @@ class Workshop : public Pinned {
             .address = address,
             .network_group = options_.network_group,
             .capacity = must(local_config(options_.sizes, machine)).nodes.at(0).capacity,
-            .version = std::string(version())};
+            .version = std::string(version()),
+            .condition = caretaker_.sight().condition};
   }
 
   void halt() {
+    caretaker_.stop();
+    setting_.supplier->set(nullptr);
     clock_.stop();
     system_.reset();
     shipping_.close();
@@ -95,6 +108,8 @@ class Workshop : public Pinned {
   NodeName name_;
   SystemRandom random_;
   SystemClock clock_;
+  HostOptions setting_;
+  Caretaker caretaker_;
   HostThreads threads_;
   ProcessHost host_;
   FileDock dock_{host_};

@@ -14,6 +14,8 @@
 #include "tools/daemon/core.hpp"
 #include "tools/daemon/listeners.hpp"
 #include "tools/http/server.hpp"
+#include "tools/service/audit.hpp"
+#include "tools/service/catalog.hpp"
 
 namespace troupe {
 
@@ -72,14 +74,17 @@ ClusterConfig cluster_config(const ClusterRequest& request) {
   return config;
 }
 
-void join_agent(Core& core, Application application, const PoolName& pool, Reply<> done) {
+void join_agent(Core& core, Application application, const PoolName& pool, const Reply<>& done) {
   if (!pool.value.empty() && !core.system().config()->has_pool(pool)) {
     must(check_token(read_token(*core.store().snapshot(), application.token), wall_time()));
     throw Failure(Fault::Invalid,
                   text("--pool: there is no pool {}; add it with `troupe apply`, or name another",
                        in_quotes(pool.value)));
   }
-  core.system().join(std::move(application), std::move(done));
+  AuditEntry entry = entry_for(core.service(), {}, application.origin, "joinNode", application.name.value);
+  entry.details =
+      text("with token {}{}", application.token, application.login_only ? ", as a login machine" : "");
+  core.system().join(std::move(application), audited(core.service(), entry, done), entry);
 }
 
 Member check_agent(Core& core, const NodeName& name, const KeyDigest& key, const PoolName& pool) {
@@ -153,7 +158,8 @@ void serve(const ControllerOptions& options, const std::function<void(const std:
                                           .check = std::bind_front(check_agent, std::ref(core)),
                                           .welcome = std::bind_front(&System::welcome, &core.system()),
                                           .store_logs = std::bind_front(&LogIntake::take, &intake),
-                                          .serve = std::bind_front(&HttpServer::adopt, &server)});
+                                          .serve = std::bind_front(&HttpServer::adopt, &server),
+                                          .supply = std::bind_front(supply, std::ref(service))});
   const std::string greeting = text(
       "Troupe {} is the controller of {}, as process {}. Agents join at {}, and the API is at {}.", version(),
       core.system().config()->name, getpid(), agents.address.describe(), service.identity.http);

@@ -5,8 +5,11 @@
 #include <thread>
 
 #include "persistence/backup/backup.hpp"
+#include "persistence/records/audit.hpp"
 #include "persistence/records/cluster.hpp"
 #include "runtime/base/version.hpp"
+#include "tools/service/audit.hpp"
+#include "tools/service/catalog.hpp"
 
 namespace troupe {
 
@@ -36,13 +39,20 @@ std::string host_token(const Home& home) {
 }  // namespace
 
 Core::Core(const Home& home, const HomeLock& lock)
-    : store_(open_store(home, lock)), logs_(home.logs()), system_(std::make_unique<System>(clock_)) {
+    : store_(open_store(home, lock)),
+      logs_(home.logs()),
+      uploads_(home.uploads()),
+      vault_(home.vault()),
+      system_(std::make_unique<System>(clock_)) {
   service_.system = system_.get();
   service_.store = store_.get();
   service_.logs = &logs_;
   service_.clock = &clock_;
   service_.errands = &errands_;
   service_.trials = &trials_;
+  service_.files = &files_;
+  service_.uploads = &uploads_;
+  service_.vault = &vault_;
   service_.identity = {.pid = {getpid()},
                        .version = std::string(version()),
                        .socket = home.socket(),
@@ -54,6 +64,7 @@ Core::Core(const Home& home, const HomeLock& lock)
     return user == host ? home_folder() : find_account(user).value_or(Account{.home = "/"}).home;
   };
   service_.in_background = [this](std::function<void()> job) { chores_.post(std::move(job)); };
+  service_.search = [this](std::function<void()> job) { searches_.post(std::move(job)); };
   service_.back_up = [this, root = home.root](const std::string& folder) {
     take_backup(*store_, root, folder);
   };
@@ -68,25 +79,37 @@ void Core::start(const ClusterConfig& config, bool given, bool paused,
                     fits.error().message + ", after resuming with no configuration given");
     }
     boot.batch.push_back(write_config(config));
+    AuditEntry entry = entry_for(service_, service_.household.host, "start-up", "applyConfiguration");
+    if (read_config(*store_->snapshot()) != config) write_trail(boot.batch, std::move(entry));
   }
   must(answer_to([&](const Reply<>& done) { store_->write(std::move(boot.batch), done); }).get());
   epoch_ = boot.epoch;
   system_->run_controller({.store = store_.get(),
                            .logs = &logs_,
-                           .config = config,
+                           .config = with_team_rules(config, read_team_rules(*store_->snapshot())),
                            .epoch = epoch_,
                            .paused = paused,
                            .link_to = std::move(link_to),
                            .user = service_.household.host,
                            .new_secret = [] { return SystemRandom().token(); }});
   settle();
+  files_.post([this] { sweep(); });
+}
+
+void Core::sweep() {
+  std::ignore = guarded([&] { sweep_uploads(service_); });
+  sweep_audit(service_);
+  sweep_ = files_.after(1h, [this] { sweep(); });
 }
 
 void Core::halt() {
   // Timers may call into the actor system, and the actors into every port.
+  service_.closed = true;
+  searches_.stop();
   chores_.stop();
   errands_.stop();
   trials_.stop();
+  files_.stop();
   clock_.stop();
   system_.reset();
 }

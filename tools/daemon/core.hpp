@@ -3,6 +3,8 @@
 #include "persistence/logs/file_log_store.hpp"
 #include "persistence/rocks/rocks_store.hpp"
 #include "runtime/posix/system_ports.hpp"
+#include "runtime/tls/vault.hpp"
+#include "runtime/uploads/upload_store.hpp"
 #include "tools/daemon/process.hpp"
 #include "tools/service/service.hpp"
 
@@ -29,13 +31,20 @@ class Core : public Pinned {
   [[nodiscard]] Epoch epoch() const { return epoch_; }
 
  private:
+  void sweep();
+
   SystemClock clock_;
   std::unique_ptr<DiskStore> store_;
   FileLogStore logs_;
+  UploadStore uploads_;
+  Vault vault_;
   Service service_;
   Worker chores_{"chores"};
   Worker errands_{"errands"};
   Worker trials_{"trials"};
+  Worker files_{"files"};
+  Worker searches_{"searches"};
+  Lifetime sweep_;  // Only on that thread.
   Epoch epoch_;
   std::unique_ptr<System> system_;
 };

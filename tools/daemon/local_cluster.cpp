@@ -8,11 +8,15 @@
 #include "persistence/records/cluster.hpp"
 #include "persistence/records/tasks.hpp"
 #include "persistence/rocks/rocks_store.hpp"
-#include "runtime/host/machine.hpp"
+#include "runtime/machine/machine.hpp"
+#include "tools/service/catalog.hpp"
 
 namespace troupe {
 LocalCluster::LocalCluster(const Home& home, const HomeLock& lock, const LocalShape& shape, bool paused)
-    : home_(home), machine_(detect_machine()), core_(home, lock) {
+    : home_(home),
+      machine_(detect_machine()),
+      caretaker_({.cache = home.cache()}, home.runs({})),
+      core_(home, lock) {
   machine_.disk = disk_size(home.root);
   const auto stored = shape.given() ? std::nullopt : read_config(*core_.store().snapshot());
   Service& service = core_.service();
@@ -24,9 +28,20 @@ LocalCluster::LocalCluster(const Home& home, const HomeLock& lock, const LocalSh
   // A cluster that was only detected is detected anew at each start.
   core_.start(stored ? *stored : must(local_config(shape, machine_)), shape.given(), paused,
               [this](const NodeName& node) -> Link& { return link_to(node); });
+  caretaker_.start([this](const MachineWatch::Sight& sight) {
+    const std::scoped_lock guard(mutex_);
+    for (const auto& [node, machine] : machines_)
+      core_.system().describe(node, {.condition = sight.condition}, sight.cards);
+  });
 }
 
 LocalCluster::~LocalCluster() {
+  caretaker_.stop();
+  {
+    const std::scoped_lock lock(mutex_);
+    closed_ = true;
+    for (const auto& [node, machine] : machines_) machine.supplier->set(nullptr);
+  }
   core_.halt();
   threads_.stop();
 }
@@ -34,11 +49,18 @@ LocalCluster::~LocalCluster() {
 Link& LocalCluster::link_to(const NodeName& node) {
   const std::scoped_lock lock(mutex_);
   const auto [entry, fresh] = machines_.try_emplace(
-      node, HostOptions{.runs = home_.runs(node), .logs = home_.logs()}, threads_, random_);
+      node, HostOptions{.runs = home_.runs(node), .logs = home_.logs(), .cache = home_.cache()}, threads_,
+      random_);
   Machine& machine = entry->second;
   if (fresh) {
-    core_.system().run_agent(
-        {.name = node, .epoch = core_.epoch(), .host = &machine.host, .link = &machine.link.agent_end()});
+    if (!closed_) machine.supplier->set(std::bind_front(supply, std::ref(core_.service()), node));
+    const MachineWatch::Sight sight = caretaker_.sight();
+    core_.system().run_agent({.name = node,
+                              .epoch = core_.epoch(),
+                              .host = &machine.host,
+                              .link = &machine.link.agent_end(),
+                              .profile = {.condition = sight.condition},
+                              .cards = sight.cards});
   }
   return machine.link.node_end();
 }

@@ -4,6 +4,7 @@
 
 #include "runtime/host/process_host.hpp"
 #include "runtime/link/local_link.hpp"
+#include "tools/daemon/caretaker.hpp"
 #include "tools/daemon/core.hpp"
 #include "tools/daemon/local_config.hpp"
 
@@ -28,8 +29,9 @@ class LocalCluster : public Pinned {
  private:
   struct Machine {
     Machine(HostOptions options, HostThreads& threads, Random& random)
-        : host(std::move(options), threads, random) {}
+        : supplier(options.supplier), host(std::move(options), threads, random) {}
 
+    std::shared_ptr<Supplier> supplier;
     ProcessHost host;
     LocalLink link;
   };
@@ -42,10 +44,12 @@ class LocalCluster : public Pinned {
 
   Home home_;
   Capacity machine_;
+  Caretaker caretaker_;
   SystemRandom random_;
   HostThreads threads_;
   std::mutex mutex_;
   std::map<NodeName, Machine> machines_;
+  bool closed_ = false;
   Core core_;
 };
 

@@ -21,9 +21,13 @@ struct Home {
   [[nodiscard]] Path log() const { return root / "troupe.log"; }
   [[nodiscard]] Path store() const { return root / "store"; }
   [[nodiscard]] Path logs() const { return root / "logs"; }
+  [[nodiscard]] Path uploads() const { return root / "uploads"; }
+  [[nodiscard]] Path cache() const { return root / "cache"; }
+  [[nodiscard]] Path vault() const { return root / "keys/secrets.key"; }
   [[nodiscard]] Path authority() const { return root / "keys/authority.pem"; }  // Only a controller's has it.
   [[nodiscard]] Path membership() const { return root / "agent"; }              // Only an agent's has it.
   [[nodiscard]] Path login() const { return root / "login.json"; }
+  [[nodiscard]] Path contexts() const { return root / "contexts.json"; }
   [[nodiscard]] Path runs(const NodeName& node) const { return root / "nodes" / node.value; }
 };
 

@@ -8,8 +8,11 @@
 #include "runtime/formats/json.hpp"
 #include "runtime/logging/log.hpp"
 #include "runtime/rpc/loop.hpp"
+#include "runtime/tls/tokens.hpp"
 #include "tools/admin/admin_server.hpp"
+#include "tools/http/server.hpp"
 #include "tools/http/session_relay.hpp"
+#include "tools/service/audit.hpp"
 #include "tools/service/routes.hpp"
 
 namespace troupe {
@@ -17,37 +20,40 @@ namespace {
 
 using Response = kj::HttpService::Response;
 
-kj::Promise<void> write(kj::AsyncOutputStream& output, std::string bytes) {
-  if (bytes.empty()) return kj::READY_NOW;
-  auto owned = kj::heap<std::string>(std::move(bytes));
-  return output.write(owned->data(), owned->size()).attach(kj::mv(owned));
-}
-
-kj::HttpHeaders headers_for(const Front& front, std::string_view content_type) {
-  kj::HttpHeaders headers(*front.headers);
-  headers.set(kj::HttpHeaderId::CONTENT_TYPE, kj::str(std::string(content_type).c_str()));
-  headers.add("X-Content-Type-Options", "nosniff");
-  headers.add("Cache-Control", "no-store");
-  return headers;
-}
-
-kj::Promise<void> send_json(Response& response, unsigned status, const char* title,
-                            const kj::HttpHeaders& headers, const Value& json) {
-  std::string body = to_json(json) + "\n";
-  auto output = response.send(status, title, headers, body.size());
-  return write(*output, std::move(body)).attach(kj::mv(output));
-}
+struct Pipeline {
+  Stream& stream;
+  kj::AsyncOutputStream& output;
+  Bell& bell;
+  kj::Timer& timer;
+  std::function<bool()> still_allowed;
+};
 
 // Asks for the next piece only when the last is written, so a slow reader holds one piece at most.
-kj::Promise<void> pump(Stream& stream, kj::AsyncOutputStream& output, Bell& bell, kj::Timer& timer) {
+kj::Promise<void> pump(const Pipeline& line) {
   std::string piece;
-  const Stream::Flow flow = stream.next(piece);
-  return write(output, std::move(piece)).then([&, flow]() -> kj::Promise<void> {
+  const Stream::Flow flow = line.stream.next(piece);
+  if (!piece.empty() && !line.still_allowed()) return kj::READY_NOW;
+  return write_bytes(line.output, std::move(piece)).then([&line, flow]() -> kj::Promise<void> {
     if (flow == Stream::Flow::Done) return kj::READY_NOW;
     // A timer, because only that lets other connections be read in between.
-    auto pause = flow == Stream::Flow::Wait ? bell.wait() : timer.afterDelay(0 * kj::NANOSECONDS);
-    return pause.then([&] { return pump(stream, output, bell, timer); });
+    auto pause = flow == Stream::Flow::Wait ? line.bell.wait() : line.timer.afterDelay(0 * kj::NANOSECONDS);
+    return pause.then([&line] { return pump(line); });
   });
+}
+
+// A session may be silent for days, so its token is looked at by the clock.
+kj::Promise<void> until_refused(const std::function<Principal()>& identify, kj::Timer& timer) {
+  return timer.afterDelay(2 * kj::SECONDS).then([&identify, &timer]() -> kj::Promise<void> {
+    if (!guarded(identify)) return kj::READY_NOW;
+    return until_refused(identify, timer);
+  });
+}
+
+void check_size(const kj::HttpHeaders& headers) {
+  constexpr std::size_t most = 16384;
+  std::size_t size = 0;
+  headers.forEach([&](kj::StringPtr name, kj::StringPtr value) { size += name.size() + value.size() + 4; });
+  if (size > most) throw Failure(Fault::TooLarge, "the request's headers are over the limit of 16Ki");
 }
 
 kj::Promise<void> read_body(kj::AsyncInputStream& input, std::string& body, std::size_t most) {
@@ -81,14 +87,25 @@ Value query_of(const kj::Url& url) {
 
 class Connection final : public kj::HttpService {
  public:
-  Connection(Front& front, std::optional<UserName> peer) : front_(front), peer_(std::move(peer)) {}
+  Connection(Front& front, Caller caller) : front_(front), caller_(std::move(caller)) {}
 
   kj::Promise<void> request(kj::HttpMethod method, kj::StringPtr url, const kj::HttpHeaders& headers,
                             kj::AsyncInputStream& input, Response& response) override {
-    if (url == "/api/v1/admin") return administer(headers, response);
     auto exchange = kj::heap<Exchange>();
-    if (const auto routed = guarded([&] { route(*exchange, method, url, headers); }); !routed) {
-      return send_problem(front_, routed.error(), response);
+    exchange->call.origin = caller_.origin;
+    const bool administers = url == "/api/v1/admin";
+    const auto routed = guarded([&] {
+      if (caller_.one_too_many) {
+        throw Failure(Fault::Busy,
+                      text("you are at the limit of {} connections; close some", most_connections_of_caller));
+      }
+      check_size(headers);
+      administers ? admit_administrator(*exchange, headers) : route(*exchange, method, url, headers);
+    });
+    if (!routed) return refuse(*exchange, routed.error(), response);
+    if (administers) {
+      return serve_admin(front_.service, exchange->identify, exchange->call.origin,
+                         response.acceptWebSocket(kj::HttpHeaders(*front_.headers)));
     }
     const auto most = static_cast<std::size_t>(std::max(exchange->route->largest_body, Bytes{4096}).value);
     const bool announced_too_large = input.tryGetLength().orDefault(0) > most;
@@ -98,7 +115,7 @@ class Connection final : public kj::HttpService {
           if (!announced_too_large && exchange.body.size() <= most) return answer(exchange, response);
           const Error error{Fault::TooLarge, text("the request is over the limit of {}",
                                                   Bytes{static_cast<std::int64_t>(most)})};
-          return send_problem(front_, error, response);
+          return refuse(exchange, error, response);
         })
         .attach(kj::mv(exchange));
   }
@@ -109,7 +126,22 @@ class Connection final : public kj::HttpService {
     Call call;
     std::string body;
     std::shared_ptr<Bell> bell = std::make_shared<Bell>();
+    std::function<Principal()> identify;  // Anew each time, since rights and tokens end.
+    Lifetime seat;
   };
+
+  // What is turned away before a handler sees it.
+  kj::Promise<void> refuse(const Exchange& exchange, const Error& error, Response& response) {
+    const Call& call = exchange.call;
+    if (error.fault != Fault::NotFound && error.fault != Fault::WrongMethod &&
+        error.fault != Fault::Invalid) {
+      const std::string_view action = exchange.route != nullptr ? exchange.route->id : "request";
+      record_refusal(front_.service,
+                     entry_for(front_.service, call.who.user, call.origin, action, call.subject), error);
+    }
+    // A client may ride out the request rate, but a wait cures no wrong token.
+    return front_.send_problem(error, response, call.who.user.value.empty() ? 2s : 1s);
+  }
 
   void route(Exchange& exchange, kj::HttpMethod method, kj::StringPtr url,
              const kj::HttpHeaders& headers) const {
@@ -119,9 +151,10 @@ class Connection final : public kj::HttpService {
       for (const auto& part : parsed->path) path.push_back(to_std(part));
       Call& call = exchange.call;
       const auto found = find_route(to_std(kj::toCharSequence(method)), path, call);
-      if (!found || (*found)->action) call.who = identifier(headers)();
-      exchange.route = must(found);
-      const bool websocket = exchange.route->is_websocket();
+      exchange.route = found.value_or(nullptr);
+      if (!found || (*found)->action) identify(exchange, headers);
+      const bool websocket = must(found)->is_websocket();
+      if (websocket) exchange.seat = front_.stream_seat(call.who);
       // Before the handler acts: kj refuses a bad handshake only when it is accepted.
       if (websocket && (!headers.isWebSocket() ||
                         headers.get(kj::HttpHeaderId::SEC_WEBSOCKET_VERSION).orDefault("") != "13" ||
@@ -139,80 +172,83 @@ class Connection final : public kj::HttpService {
     throw Failure(Fault::Invalid, "the URL is not valid; percent-encode its special characters");
   }
 
-  [[nodiscard]] std::function<Principal()> identifier(const kj::HttpHeaders& headers) const {
+  void identify(Exchange& exchange, const kj::HttpHeaders& headers) const {
     const Strings words = split(to_std(headers.get(front_.authorization).orDefault("")), ' ');
-    return [&service = front_.service, peer = peer_, words] {
-      if (peer) return principal_named(service, *peer);
-      if (words.size() < 2 || lower(words.front()) != "bearer") {
-        throw Failure(Fault::Unauthenticated,
-                      "this needs a token, from `troupe login`, in TROUPE_TOKEN or as `Authorization: Bearer "
-                      "TOKEN`; an administrator makes one with `troupe admin token USER`");
-      }
-      const auto holder = guarded([&] { return holder_of(service, words.back()); });
-      if (!holder) log_refusal("refused a request: " + holder.error().message);
-      return must(holder);
+    if (!caller_.user && (words.size() < 2 || lower(words.front()) != "bearer")) {
+      throw Failure(Fault::Unauthenticated,
+                    "this needs a token, from `troupe login`, in TROUPE_TOKEN or as `Authorization: Bearer "
+                    "TOKEN`; an administrator makes one with `troupe admin token USER`");
+    }
+    exchange.identify = [&service = front_.service, user = caller_.user, token = words.back()] {
+      return user ? principal_named(service, *user) : holder_of(service, token);
     };
+    const auto who = guarded(exchange.identify);
+    if (!who) {
+      log_refusal("refused a request: " + who.error().message);
+      front_.count_failed_login(caller_.origin);
+    }
+    exchange.call.who = must(who);
+    if (!caller_.user && who->until != Time::max())
+      exchange.call.origin += text(", token {}", read_user_token(words.back()).id);
+    front_.count_request(*who);
   }
 
-  kj::Promise<void> administer(const kj::HttpHeaders& headers, Response& response) {
-    const auto identify = identifier(headers);
-    const auto allowed = guarded([&] {
-      must(authorize(identify(), Action::Administer));
-      if (!headers.isWebSocket()) {
-        throw Failure(Fault::Invalid, "this path takes a WebSocket, and is for `troupe admin`");
-      }
-    });
-    if (!allowed) return send_problem(front_, allowed.error(), response);
-    return serve_admin(front_.service, identify, response.acceptWebSocket(kj::HttpHeaders(*front_.headers)));
+  void admit_administrator(Exchange& exchange, const kj::HttpHeaders& headers) const {
+    identify(exchange, headers);
+    must(authorize(exchange.call.who, Action::Administer));
+    if (!headers.isWebSocket())
+      throw Failure(Fault::Invalid, "this path takes a WebSocket, and is for `troupe admin`");
   }
 
   kj::Promise<void> answer(Exchange& exchange, Response& response) {
     const auto ask = [&](const Reply<Answer>& done) {
-      dispatch(front_.service, *exchange.route, std::move(exchange.call), exchange.body, done);
+      dispatch(front_.service, *exchange.route, exchange.call, exchange.body, done);
     };
     return answer_from<Answer>(ask).then(
         [this, &exchange, &response](Result<Answer> result) -> kj::Promise<void> {
-          if (!result) return send_problem(front_, result.error(), response);
-          if (result->frames) {
-            return relay_session(response.acceptWebSocket(kj::HttpHeaders(*front_.headers)),
-                                 wrap_socket(front_.io, std::move(*result->frames)), front_.timer)
-                .attach(kj::mv(result->held));
-          }
-          const Route& route = *exchange.route;
-          const kj::HttpHeaders headers = headers_for(front_, route.content_type);
-          const char* title = route.status == 201 ? "Created" : "OK";
-          if (!result->stream) return send_json(response, route.status, title, headers, result->json);
-          auto output = response.send(route.status, title, headers);
-          return pump(*result->stream, *output, *exchange.bell, front_.timer)
-              .attach(kj::mv(output), kj::mv(result->stream));
+          // Room in a queue does not come back within a second.
+          if (!result) return front_.send_problem(result.error(), response, 30s);
+          if (!result->frames) return send(exchange, std::move(*result), response);
+          return relay_session(response.acceptWebSocket(kj::HttpHeaders(*front_.headers)),
+                               wrap_socket(front_.io, std::move(*result->frames)), front_.timer)
+              .exclusiveJoin(caller_.user ? kj::Promise<void>(kj::NEVER_DONE)
+                                          : until_refused(exchange.identify, front_.timer))
+              .attach(kj::mv(result->held));
         });
   }
 
+  kj::Promise<void> send(Exchange& exchange, Answer answer, Response& response) {
+    const Route& route = *exchange.route;
+    kj::HttpHeaders headers = front_.headers_for(route.content_type);
+    if (!answer.next_cursor.empty()) headers.add("Next-Cursor", kj::str(answer.next_cursor.c_str()));
+    const char* title = route.status == 201 ? "Created" : "OK";
+    if (!answer.stream) return send_json(response, route.status, title, headers, answer.json);
+    if (const auto seated = guarded([&] { exchange.seat = front_.stream_seat(exchange.call.who); });
+        !seated) {
+      return refuse(exchange, seated.error(), response);
+    }
+    const auto still_allowed = [&service = front_.service, &exchange] {
+      const auto who = guarded(exchange.identify);
+      return who &&
+             (!exchange.route->is_about_task() || may_still_read(service, *who, exchange.call.subject));
+    };
+    auto output = response.send(route.status, title, headers);
+    auto line = kj::heap(Pipeline{.stream = *answer.stream,
+                                  .output = *output,
+                                  .bell = *exchange.bell,
+                                  .timer = front_.timer,
+                                  .still_allowed = still_allowed});
+    return pump(*line).attach(kj::mv(line), kj::mv(output), kj::mv(answer.stream));
+  }
+
   Front& front_;
-  std::optional<UserName> peer_;
+  Caller caller_;
 };
 
 }  // namespace
 
-Front::Front(Service& served, kj::AsyncIoContext& loop)
-    : service(served), io(loop), timer(loop.provider->getTimer()) {
-  kj::HttpHeaderTable::Builder builder;
-  authorization = builder.add("Authorization");
-  idempotency_key = builder.add("Idempotency-Key");
-  headers = builder.build();
-}
-
-kj::Own<kj::HttpService> serve_connection(Front& front, std::optional<UserName> peer) {
-  return kj::heap<Connection>(front, std::move(peer));
-}
-
-kj::Promise<void> send_problem(const Front& front, const Error& error, Response& response) {
-  if (error.fault == Fault::Internal) log_warning("a request failed: " + error.message);
-  const Problem problem = problem_of(error);
-  kj::HttpHeaders headers = headers_for(front, "application/problem+json");
-  if (error.fault == Fault::Unauthenticated) headers.add("WWW-Authenticate", "Bearer");
-  if (error.fault == Fault::Unavailable) headers.add("Retry-After", "1");
-  return send_json(response, problem.status, problem.title.c_str(), headers, to_value(problem));
+kj::Own<kj::HttpService> serve_connection(Front& front, Caller caller) {
+  return kj::heap<Connection>(front, std::move(caller));
 }
 
 }  // namespace troupe

@@ -20,7 +20,9 @@ namespace {
 
 // Each has one request under way, so this also bounds what waits in the actors' mailboxes. A listener
 // at its limit leaves further clients in the kernel's queue.
-constexpr unsigned most_connections = 2048;
+constexpr unsigned most_connections = 4096;
+// So many past a caller's limit are told of it, and any more are closed at once.
+constexpr unsigned most_refused = 64;
 
 class Errors final : public kj::HttpServerErrorHandler {
  public:
@@ -28,16 +30,15 @@ class Errors final : public kj::HttpServerErrorHandler {
 
   kj::Promise<void> handleClientProtocolError(kj::HttpHeaders::ProtocolError error,
                                               kj::HttpService::Response& response) override {
-    return send_problem(
-        front_, {Fault::Invalid, std::string("not an HTTP request: ") + error.description.cStr()}, response);
+    return front_.send_problem(
+        {Fault::Invalid, std::string("not an HTTP request: ") + error.description.cStr()}, response);
   }
 
   kj::Promise<void> handleApplicationError(kj::Exception exception,
                                            kj::Maybe<kj::HttpService::Response&> response) override {
     if (exception.getType() == kj::Exception::Type::DISCONNECTED) return kj::READY_NOW;
     KJ_IF_MAYBE (unsent, response) {
-      return send_problem(
-          front_,
+      return front_.send_problem(
           {Fault::Invalid, std::string("cannot read the request: ") + exception.getDescription().cStr()},
           *unsent);
     }
@@ -62,20 +63,28 @@ class Hall {
 
   [[nodiscard]] bool full() const { return open_ >= most_connections; }
 
-  void serve(kj::Promise<kj::Own<kj::AsyncIoStream>> stream, std::optional<UserName> user) {
+  void serve(kj::Promise<kj::Own<kj::AsyncIoStream>> stream, Caller caller) {
+    const std::string key = caller.user ? caller.user->value : caller.origin;
+    unsigned& own = of_callers_[key];
+    if (own >= most_connections_of_caller + most_refused) return;
+    caller.one_too_many = ++own > most_connections_of_caller;
     ++open_;
-    auto listen = [this, user = std::move(user)](kj::Own<kj::AsyncIoStream> ready) {
-      arriving_ = user;
+    auto listen = [this, caller = std::move(caller)](kj::Own<kj::AsyncIoStream> ready) {
+      arriving_ = caller;
       return server_.listenHttp(kj::mv(ready));
     };
-    connections_.add(stream.then(kj::mv(listen)).attach(kj::defer([this] { --open_; })));
+    connections_.add(stream.then(kj::mv(listen)).attach(kj::defer([this, key] {
+      --open_;
+      if (--of_callers_[key] == 0) of_callers_.erase(key);
+    })));
   }
 
   kj::Promise<void> drain() { return server_.drain(); }
 
  private:
   std::atomic<unsigned>& open_;
-  std::optional<UserName> arriving_;  // The server makes a connection's service within `listenHttp`.
+  std::map<std::string, unsigned> of_callers_;
+  Caller arriving_;  // The server makes a connection's service within `listenHttp`.
   kj::HttpServer server_;
   QuietTasks connections_;
 };
@@ -110,18 +119,19 @@ class HttpServer::Loop {
     Hall local(front, errors, local_);
     Hall remote(front, errors, remote_);
     adopt_ = [&](Fd connection, const UserName& user) {
-      if (!local.full()) local.serve(wrap_socket(io, std::move(connection)), user);
+      if (!local.full())
+        local.serve(wrap_socket(io, std::move(connection)), {.user = user, .origin = "a login machine"});
     };
     const auto take_local = [&](kj::Own<kj::AsyncIoStream> stream) {
       const UserName user = user_at(*stream);
-      local.serve(kj::mv(stream), user);
+      local.serve(kj::mv(stream), {.user = user, .origin = "the socket"});
     };
     const auto take_remote = [&](kj::Own<kj::AsyncIoStream> stream) {
+      const std::string origin = remote_end(stream->getFd().orDefault(-1)).host;
       if (tls.get() == nullptr) {
-        remote.serve(kj::mv(stream), std::nullopt);
+        remote.serve(kj::mv(stream), {.origin = origin});
       } else {
-        auto refused = [address = remote_end(stream->getFd().orDefault(-1)).host](
-                           kj::Exception&& error) -> kj::Promise<kj::Own<kj::AsyncIoStream>> {
+        auto refused = [address = origin](kj::Exception&& error) -> kj::Promise<kj::Own<kj::AsyncIoStream>> {
           if (error.getType() != kj::Exception::Type::DISCONNECTED) {
             log_refusal(text("refused a connection to the API from {}: {}", address, reason_of(error)));
           }
@@ -129,7 +139,7 @@ class HttpServer::Loop {
         };
         auto handshake = kj::evalNow([&] { return tls->wrapServer(kj::mv(stream)); });
         remote.serve(front.timer.timeoutAfter(5 * kj::SECONDS, kj::mv(handshake)).catch_(kj::mv(refused)),
-                     std::nullopt);
+                     {.origin = origin});
       }
     };
     {

@@ -6,6 +6,8 @@
 #include "runtime/base/format.hpp"
 #include "runtime/base/unicode.hpp"
 #include "runtime/tls/tokens.hpp"
+#include "runtime/views/team_view.hpp"
+#include "tools/service/audit.hpp"
 
 namespace troupe {
 
@@ -15,36 +17,38 @@ void require_cluster(const Service& service, const char* refusal) {
   if (!service.authority) throw Failure(Fault::Conflict, refusal);
 }
 
-void check_user(const UserName& user) {
-  const std::string& name = user.value;
-  if (name.empty() || name.size() > 255 || printable(name) != name ||
-      name.find_first_of(" :/") != std::string::npos) {
-    throw Failure(Fault::Invalid, in_quotes(name) + " is not a user's name; give it as the nodes know it");
-  }
-}
-
 }  // namespace
 
-void cordon_node(Service& service, const NodeName& node, const Cordon& cordon, const Reply<>& done) {
+Cordon cordon_of(const Service& service, bool closed, bool drain, Duration deadline) {
+  Cordon cordon{.closed = closed || drain, .draining = drain};
+  if (drain && deadline >= Duration{})
+    cordon.deadline = service.clock->now() + std::min<Duration>(deadline, 3650 * 24h);
+  return cordon;
+}
+
+void cordon_node(Service& service, const NodeName& node, const Cordon& cordon, const Reply<>& done,
+                 const Trail& trail) {
   if (!read_node(*service.store->snapshot(), node)) {
     throw Failure(Fault::NotFound,
                   text("there is no node {}; `troupe nodes` lists them", in_quotes(node.value)));
   }
-  service.system->cordon(node, cordon, done);
+  service.system->cordon(node, cordon, done, trail);
 }
 
-void remove_node(Service& service, const NodeName& node, bool force, const Reply<>& done) {
+void remove_node(Service& service, const NodeName& node, bool force, const Reply<>& done,
+                 const Trail& trail) {
   require_cluster(
       service, "local mode's nodes come from its configuration; leave the node out, and run `troupe apply`");
   service.system->expel(node, force,
                         Reply<>([disconnect = service.disconnect, node, done](const Result<>& removed) {
                           if (removed) disconnect(node);
                           done(removed);
-                        }));
+                        }),
+                        trail);
 }
 
 void issue_token(Service& service, const Principal& who, TokenKind kind, const UserName& user,
-                 Duration lifetime, const Reply<IssuedToken>& done) {
+                 Duration lifetime, const Reply<IssuedToken>& done, Trail trail) {
   if (lifetime <= Duration{} || lifetime > 3650 * 24h) {
     throw Failure(Fault::Invalid, "a token lasts for more than 0s, and 3650d at most");
   }
@@ -55,7 +59,7 @@ void issue_token(Service& service, const Principal& who, TokenKind kind, const U
                                .created_at = now,
                                .expires_at = now + lifetime}};
   if (kind == TokenKind::User) {
-    check_user(user);
+    must(check_user(user.value));
     if (principal_named(service, user).superuser) must(authorize(who, Action::HoldKeys));
     token.secret = write_user_token(
         token.record.id, service.authority ? std::optional(service.authority->chain.at(0)) : std::nullopt);
@@ -65,11 +69,17 @@ void issue_token(Service& service, const Principal& who, TokenKind kind, const U
     if (!authorize(who, Action::HoldKeys)) token.record.kind = TokenKind::JoinWorker;
     token.secret = write_join_token(token.record.id, service.authority.value_or(Credential{}));
   }
+  if (trail) {
+    trail->subject = token.record.id.value;
+    trail->details =
+        text("for {}, until {}", kind == TokenKind::User ? user.value : "joining", token.record.expires_at);
+  }
   Token stored = token.record;
   stored.digest = fingerprint(token.secret);
   service.system->issue_token(std::move(stored), Reply<>([token, done](const Result<>& issued) {
                                 done(issued.map([&] { return token; }));
-                              }));
+                              }),
+                              std::move(trail));
 }
 
 std::vector<Token> list_tokens(Service& service) {
@@ -80,7 +90,7 @@ std::vector<Token> list_tokens(Service& service) {
 }
 
 void revoke_tokens(Service& service, const TokenId& id, const UserName& user,
-                   const Reply<std::vector<Token>>& done) {
+                   const Reply<std::vector<Token>>& done, Trail trail) {
   std::vector<Token> tokens = list_tokens(service);
   std::erase_if(tokens, [&](const Token& token) {
     return token.id != id && (user.value.empty() || token.user != user);
@@ -91,18 +101,25 @@ void revoke_tokens(Service& service, const TokenId& id, const UserName& user,
   std::vector<TokenId> ids;
   for (Token& token : tokens) {
     ids.push_back(token.id);
+    if (trail) {
+      trail->details += text("{}{} of {}", ids.size() == 1 ? "" : ", ", token.id,
+                             token.kind == TokenKind::User ? token.user.value : "joining");
+    }
     token.revoked_at = token.revoked_at.value_or(service.clock->now());
   }
   service.system->revoke_tokens(std::move(ids), Reply<>([tokens, done](const Result<>& revoked) {
                                   done(revoked.map([&] { return tokens; }));
-                                }));
+                                }),
+                                std::move(trail));
 }
 
-void back_up(Service& service, const Principal& who, const std::string& folder, const Reply<>& done) {
+void back_up(Service& service, const Principal& who, const std::string& folder, const Reply<>& done,
+             const Trail& trail) {
   must(authorize(who, Action::HoldKeys));
   if (!folder.starts_with('/') || folder.find('\0') != std::string::npos) {
     throw Failure(Fault::Invalid, "a backup needs an absolute path");
   }
+  record(service, trail);
   service.in_background([&service, folder, done] { done(guarded([&] { service.back_up(folder); })); });
 }
 

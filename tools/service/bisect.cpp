@@ -7,6 +7,7 @@
 #include "runtime/scheduling/probes.hpp"
 #include "runtime/supervision/probe_task.hpp"
 #include "runtime/views/bisect_view.hpp"
+#include "tools/service/audit.hpp"
 #include "tools/service/handlers.hpp"
 
 namespace troupe {
@@ -134,6 +135,7 @@ BisectOrder order_of(Service& service, const Call& call) {
 void bisect_nodes(Service& service, const Call& call, const Reply<Answer>& done) {
   must(authorize(call.who, Action::Submit));
   BisectOrder order = order_of(service, call);
+  record(service, call.trail);
   const auto stream = std::make_shared<BisectStream>(*service.clock, call.wake);
   const auto send = stream->inlet();
   service.system->bisect(

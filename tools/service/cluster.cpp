@@ -1,6 +1,8 @@
 #include "persistence/records/cluster.hpp"
 
+#include "runtime/base/unicode.hpp"
 #include "runtime/views/config_view.hpp"
+#include "tools/service/audit.hpp"
 #include "tools/service/handlers.hpp"
 
 namespace troupe {
@@ -13,6 +15,7 @@ void get_status(Service& service, const Call& call, const Reply<Answer>& done) {
   const auto snapshot = service.store->snapshot();
   StatusView status = service.identity;
   status.cluster = service.system->config()->name;
+  status.region = service.system->config()->region;
   status.user = call.who.user;
   for (const Node& node : read_nodes(*snapshot)) {
     ++status.nodes;
@@ -42,22 +45,23 @@ void list_nodes(Service& service, const Call& /*call*/, const Reply<Answer>& don
     for (const Replica& replica : reader.replicas(task, state->attempt)) placement.push_back(replica.slot);
     ledger.hold({.task = task, .placement = std::move(placement)});
   }
-  done(Answer{.json = to_value(listings_of(ledger))});
+  done(Answer{.json = to_value(listings_of(ledger, service.system->board()))});
 }
 
 void apply_config(Service& service, const Call& call, const Reply<Answer>& done) {
   const bool dry_run = from_value<ApplyQuery>(call.query).dry_run;
   ClusterConfig config = service.plan_config(must(read_cluster(call.body)).request);
-  const Answer answer{.json =
-                          to_value(Applied{.applied = !dry_run,
-                                           .changes = differences(*service.system->config(), config,
-                                                                  read_nodes(*service.store->snapshot()))})};
+  const Strings changes = differences(with_team_rules(*service.system->config(), {}), config,
+                                      read_nodes(*service.store->snapshot()));
+  const Answer answer{.json = to_value(Applied{.applied = !dry_run, .changes = changes})};
   if (dry_run) {
     must(check_config(*service.store->snapshot(), config, true));
     done(answer);
     return;
   }
-  service.system->configure(std::move(config), true, answer_with(answer, done));
+  Trail trail = call.trail;
+  if (trail) trail->details = printable(join(changes, "; ").substr(0, 16384));
+  service.system->configure(std::move(config), true, answer_with(answer, done), trail);
 }
 
 void shut_down(Service& service, const Call& call, const Reply<Answer>& done) {
@@ -67,6 +71,7 @@ void shut_down(Service& service, const Call& call, const Reply<Answer>& done) {
                   "service manager");
   }
   service.closed = true;
+  record(service, call.trail);
   get_status(service, call, done);
   service.shut_down();
 }

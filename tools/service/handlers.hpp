@@ -19,9 +19,21 @@ void bisect_nodes(Service& service, const Call& call, const Reply<Answer>& done)
 void submit_task(Service& service, const Call& call, const Reply<Answer>& done);
 void submit_batch(Service& service, const Call& call, const Reply<Answer>& done);
 
-// Answers with a list of the new tasks, or with the first alone.
-void store_tasks(Service& service, const UserName& owner, const std::string& key,
-                 std::vector<ResolvedTask> tasks, bool as_list, const Reply<Answer>& done);
+struct Submission {
+  UserName owner;
+  std::string key;
+  std::vector<ResolvedTask> tasks;
+  bool as_list = false;  // Else the answer is the first alone.
+  Trail trail;
+};
+void store_tasks(Service& service, Submission submission, const Reply<Answer>& done);
+// Checked against all that the caller is allowed. A clone may have its original's upload.
+ResolvedTask resolve_task(Service& service, const Principal& who, const Value& document,
+                          const std::string& known_upload = "");
+// With a repeat of the call's idempotency key, what `resolve` throws does not count.
+void submit_resolved(Service& service, const Call& call,
+                     const std::function<std::vector<ResolvedTask>()>& resolve, bool as_list,
+                     const Reply<Answer>& done);
 // Whether it has joined, or the cluster file describes it.
 bool knows_node(Service& service, const NodeName& node);
 // Throws if the caller may not submit to it.
@@ -29,7 +41,20 @@ void check_project(const Principal& who, const std::string& project, const Clust
 
 // resubmissions.cpp
 void resubmit_task(Service& service, const Call& call, const Reply<Answer>& done);
-std::vector<RelativeView> relatives_of(const Snapshot& snapshot, const TaskState& state);
+// Those that the user may see.
+std::vector<RelativeView> relatives_of(const Snapshot& snapshot, const TaskState& state,
+                                       const Principal& who);
+
+// clones.cpp
+void get_clone(Service& service, const Call& call, const Reply<Answer>& done);
+void clone_task(Service& service, const Call& call, const Reply<Answer>& done);
+
+// models.cpp
+void register_model(Service& service, const Call& call, const Reply<Answer>& done);
+
+// lists.cpp
+void list_tasks(Service& service, const Call& call, const Reply<Answer>& done);
+void list_live_tasks(Service& service, const Call& call, const Reply<Answer>& done);
 
 // pools.cpp
 void list_pools(Service& service, const Call& call, const Reply<Answer>& done);
@@ -53,7 +78,7 @@ void check_extension(Service& service, const Task& task, Duration time_limit);
 void check_nodes(Service& service, const Strings& nodes);
 
 // tasks.cpp
-void list_tasks(Service& service, const Call& call, const Reply<Answer>& done);
+void revise_task(Service& service, const Call& call, const Reply<Answer>& done);
 void get_task(Service& service, const Call& call, const Reply<Answer>& done);
 void watch_task(Service& service, const Call& call, const Reply<Answer>& done);
 void update_task(Service& service, const Call& call, const Reply<Answer>& done);

@@ -1,5 +1,4 @@
 #include <deque>
-#include <span>
 
 #include "persistence/records/cluster.hpp"
 #include "runtime/base/format.hpp"
@@ -13,20 +12,48 @@
 namespace troupe {
 namespace {
 
+// It throws Failure.
+LogFilter filter_of(const LogsQuery& query) {
+  const auto refuse_if = [](bool wrong, const char* problem) {
+    if (wrong) throw Failure(Fault::Invalid, problem);
+  };
+  refuse_if(query.grep && query.pattern, "--grep takes a text and --pattern an expression; give one of them");
+  refuse_if(query.attempt && query.all_attempts, "give either --attempt or --all-attempts");
+  refuse_if(query.tail && (query.around || query.all_attempts),
+            "--tail goes with neither --around nor --all-attempts; narrow the search with --since");
+  refuse_if((query.around || query.ignore_case) && !query.grep && !query.pattern,
+            "--around and --ignore-case are for a search; add --grep or --pattern");
+  refuse_if(query.since && query.until && *query.until <= *query.since, "--until must be later than --since");
+  LogFilter filter{
+      .tail = query.tail, .around = query.around.value_or(0), .since = query.since, .until = query.until};
+  if (query.pattern) {
+    filter.pattern =
+        must(LinePattern::compile(*query.pattern, LinePattern::Syntax::Regular, query.ignore_case));
+  } else if (query.ignore_case) {
+    filter.pattern = must(LinePattern::compile(query.grep.value_or(""), LinePattern::Syntax::Literal, true));
+  } else {
+    filter.grep = query.grep.value_or("");
+  }
+  return filter;
+}
+
 // Writes pieces as text, or as one JSON array that grows while the log does.
 class LogOutput {
  public:
-  LogOutput(bool json, bool prefixes, bool timestamps) : json_(json), printer_(prefixes, timestamps) {}
+  LogOutput(bool json, LogPrinter printer) : json_(json), printer_(std::move(printer)) {}
 
-  void add(std::string& out, std::optional<ReplicaIndex> replica, const LogPiece& piece) {
+  void add(std::string& out, std::optional<AttemptNumber> attempt, std::optional<ReplicaIndex> replica,
+           const LogPiece& piece) {
     if (!json_) {
-      printer_.print(out, replica.value_or(ReplicaIndex{}), piece);
+      printer_.print(
+          out, {.attempt = attempt.value_or(AttemptNumber{}), .replica = replica.value_or(ReplicaIndex{})},
+          piece);
       return;
     }
     const std::size_t length = piece.bytes.size() - (piece.bytes.ends_with('\n') ? 1 : 0);
     out += std::exchange(opened_, true) ? ",\n" : "[\n";
-    out += to_json(
-        to_value(LogLine{.time = piece.time, .replica = replica, .text = piece.bytes.substr(0, length)}));
+    out += to_json(to_value(LogLine{
+        .time = piece.time, .replica = replica, .text = piece.bytes.substr(0, length), .attempt = attempt}));
   }
 
   Stream::Flow finish(std::string& out) {
@@ -43,27 +70,33 @@ class LogOutput {
 
 class ProgramLog final : public Stream {
  public:
-  ProgramLog(Service& service, TaskId task, const Call& call, LogsQuery query, std::uint32_t replicas,
+  ProgramLog(Service& service, TaskId task, const Call& call, LogsQuery query, const TaskPlan& plan,
              bool json)
       : logs_(*service.logs),
         watch_(service, task, call.wake),
         query_(std::move(query)),
-        merged_(!query_.replica && replicas > 1),
+        filter_(filter_of(query_)),
+        service_(plan.is_service()),
+        merged_(!query_.replica && plan.replica_count() > 1),
         whole_lines_(merged_ || json),
-        output_(json, merged_, query_.timestamps),
+        output_(json, {merged_, query_.timestamps, query_.all_attempts}),
         growth_(query_.follow ? logs_.watch(task, call.wake) : nullptr) {}
 
   Flow next(std::string& out) override {
     // The records are read before the logs: an exit is recorded only after the last byte is written.
     if (const auto snapshot = watch_.fresh_snapshot()) refresh(*snapshot);
+    for (const RunKey& run : std::exchange(restarted_, {})) {
+      if (merger_ && waiting_.empty()) merger_->add(logs_, run, filter_, whole_lines_);
+      if (!waiting_.empty()) waiting_.back().push_back(run);
+    }
     if (!merger_ && !waiting_.empty()) {
-      merger_.emplace(
-          logs_, waiting_.front(),
-          LogFilter{.grep = query_.grep.value_or(""), .tail = std::exchange(query_.tail, std::nullopt)},
-          whole_lines_, query_.follow);
+      merger_.emplace(logs_, waiting_.front(), filter_, whole_lines_, query_.follow);
+      filter_.tail.reset();
       waiting_.pop_front();
     }
-    const auto sink = [&](const RunKey& run, const LogPiece& piece) { output_.add(out, run.replica, piece); };
+    const auto sink = [&](const RunKey& run, const LogPiece& piece) {
+      output_.add(out, run.attempt, run.replica, piece);
+    };
     if (merger_ && merger_->pump(sink, last_ || !waiting_.empty())) return Flow::More;
     if (waiting_.empty()) return last_ ? output_.finish(out) : Flow::Wait;
     merger_.reset();
@@ -78,35 +111,54 @@ class ProgramLog final : public Stream {
             state->attempt > query_.attempt.value_or(state->attempt);
     if (!state || state->attempt == AttemptNumber{}) return;
     const AttemptNumber latest = query_.attempt.value_or(state->attempt);
-    for (next_ = next_ == AttemptNumber{} ? latest : next_; next_ <= latest; ++next_.value) {
-      std::vector<RunKey>& runs = waiting_.emplace_back();
-      for (const Replica& replica : reader.replicas(state->id, next_)) {
-        if (query_.replica.value_or(replica.index) != replica.index) continue;
-        runs.push_back({.task = state->id, .attempt = next_, .replica = replica.index, .run = replica.run});
-      }
+    if (next_ > latest && service_) restarted_ = new_runs(reader, latest);
+    if (next_ == AttemptNumber{}) next_ = query_.all_attempts ? AttemptNumber{1} : latest;
+    for (; next_ <= latest; ++next_.value) {
+      seen_.clear();
+      waiting_.push_back(new_runs(reader, next_));
     }
+  }
+
+  // A service's replica has one for each time that it was started.
+  std::vector<RunKey> new_runs(const TaskReader& reader, AttemptNumber attempt) {
+    constexpr std::uint32_t most_earlier = 100;
+    std::vector<RunKey> runs;
+    for (const Replica& replica : reader.replicas(watch_.task(), attempt)) {
+      if (query_.replica.value_or(replica.index) != replica.index) continue;
+      RunNumber& next = seen_
+                            .try_emplace(replica.index, RunNumber{replica.run.value -
+                                                                  std::min(replica.restarts, most_earlier)})
+                            .first->second;
+      for (; next <= replica.run; ++next.value)
+        runs.push_back({.task = watch_.task(), .attempt = attempt, .replica = replica.index, .run = next});
+    }
+    return runs;
   }
 
   LogStore& logs_;
   TaskWatch watch_;
   LogsQuery query_;
+  LogFilter filter_;
+  bool service_;
   bool merged_;
   bool whole_lines_;
   LogOutput output_;
   Lifetime growth_;
   std::optional<LogMerger> merger_;
   std::deque<std::vector<RunKey>> waiting_;  // The attempts after the one that is being read.
+  std::map<ReplicaIndex, RunNumber> seen_;   // Of the last of those: each replica's next run.
+  std::vector<RunKey> restarted_;
   AttemptNumber next_;
   bool last_ = false;
 };
 
 class ExpiredLog final : public Stream {
  public:
-  ExpiredLog(Time finished_at, bool json) : finished_at_(finished_at), output_(json, false, false) {}
+  ExpiredLog(Time finished_at, bool json) : finished_at_(finished_at), output_(json, {false, false}) {}
 
   Flow next(std::string& out) override {
     output_.add(
-        out, std::nullopt,
+        out, std::nullopt, std::nullopt,
         {.bytes = "[troupe: the log was deleted, being older than log_retention]\n", .time = finished_at_});
     return output_.finish(out);
   }
@@ -120,18 +172,23 @@ class ExpiredLog final : public Stream {
 class SystemLog final : public Stream {
  public:
   SystemLog(Service& service, TaskId task, const Call& call, const LogsQuery& query, bool json)
-      : feed_(service, task, call, query.replica), query_(query), output_(json, false, query.timestamps) {}
+      : feed_(service, task, call, query.replica),
+        query_(query),
+        filter_(filter_of(query)),
+        neighbours_(filter_.around),
+        output_(json, {false, query.timestamps}) {}
 
   Flow next(std::string& out) override {
-    std::vector<Event> events = feed_.take();
-    std::erase_if(events, [&](const Event& event) {
-      return line(event).find(query_.grep.value_or("")) == std::string::npos ||
-             (query_.attempt && event.attempt != query_.attempt);
-    });
-    const std::size_t keep =
-        std::min(events.size(), std::exchange(query_.tail, std::nullopt).value_or(events.size()));
-    for (const Event& event : std::span(events).last(keep)) {
-      output_.add(out, event.replica, {.bytes = line(event), .time = event.time});
+    std::deque<Event> events;
+    for (Event& event : feed_.take()) {
+      if (!filter_.covers(event.time) || (query_.attempt && event.attempt != query_.attempt)) continue;
+      const bool matches = filter_.matches(line(event));
+      neighbours_.pass(std::move(event), matches, events);
+    }
+    while (filter_.tail && events.size() > *filter_.tail) events.pop_front();
+    filter_.tail.reset();
+    for (const Event& event : events) {
+      output_.add(out, event.attempt, event.replica, {.bytes = line(event), .time = event.time});
     }
     return !query_.follow || feed_.over() ? output_.finish(out) : Flow::Wait;
   }
@@ -143,6 +200,8 @@ class SystemLog final : public Stream {
 
   EventFeed feed_;
   LogsQuery query_;
+  LogFilter filter_;
+  Neighbours<Event> neighbours_;
   LogOutput output_;
 };
 
@@ -160,8 +219,7 @@ Answer open_log(Service& service, const Call& call, bool json) {
   if (state.finished_at && *state.finished_at < read_logs_expired(*snapshot)) {
     return {.stream = std::make_shared<ExpiredLog>(*state.finished_at, json)};
   }
-  return {.stream =
-              std::make_shared<ProgramLog>(service, state.id, call, query, plan->replica_count(), json)};
+  return {.stream = std::make_shared<ProgramLog>(service, state.id, call, query, *plan, json)};
 }
 
 }  // namespace

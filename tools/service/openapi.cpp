@@ -1,3 +1,4 @@
+#include "runtime/views/team_view.hpp"
 #include "tools/service/handlers.hpp"
 #include "tools/service/routes.hpp"
 
@@ -24,12 +25,16 @@ Value described_text(std::string_view description) {
 
 Value parameters_of(const Route& route) {
   Value all = Value::list();
-  if (route.path.find("{task}") != std::string_view::npos) {
+  if (route.is_about_task()) {
     all.items.push_back(parameter(
         "task", "path", described_text("An id, or the name of one's own latest task of that name.")));
   }
   if (route.path.find("{name}") != std::string_view::npos) {
     all.items.push_back(parameter("name", "path", described_text("Its name.")));
+  }
+  if (route.path.find("{digest}") != std::string_view::npos) {
+    all.items.push_back(
+        parameter("digest", "path", described_text("The archive's SHA-256, in hexadecimal.")));
   }
   if (route.action == Action::Submit) {
     all.items.push_back(
@@ -38,6 +43,7 @@ Value parameters_of(const Route& route) {
   }
   Schemas query;
   if (route.query != nullptr) route.query(query);
+  if (!route.page_by.empty()) schema_of<PageQuery>(query);
   for (auto& [name, schema] : query) {
     for (const Value& property : schema.at("properties").items) {
       all.items.push_back(parameter(property.key, "query", property));
@@ -58,6 +64,11 @@ Value operation_of(const Route& route, Schemas& schemas) {
     operation.set("requestBody", Value::map({{"required", Value::boolean(true)},
                                              {"content", content("application/json", route.body(schemas))}}));
   }
+  if (route.takes_bytes()) {
+    operation.set("requestBody",
+                  Value::map({{"required", Value::boolean(true)},
+                              {"content", content("application/octet-stream", typed("string"))}}));
+  }
   Value& responses = operation.at("responses");
   const Value problem = content("application/problem+json", schema_of<Problem>(schemas));
   if (route.is_websocket()) {
@@ -69,6 +80,12 @@ Value operation_of(const Route& route, Schemas& schemas) {
   } else {
     responses.set(std::to_string(route.status),
                   response("Done.", content(route.content_type, route.reply(schemas))));
+  }
+  if (route.paged || !route.page_by.empty()) {
+    const Value header =
+        Value::map({{"description", Value::of("The next page's `cursor`; the last page has none.")},
+                    {"schema", typed("string")}});
+    responses.at("200").set("headers", Value::map({{"Next-Cursor", header}}));
   }
   responses.set("default", response("Refused or failed.", problem));
   return operation;

@@ -32,7 +32,8 @@ void store(Service& service, const Call& call, const NodePolicy& policy, Change 
                                  must(stored);
                                  return Answer{.json = to_value(view_of(named(service, call, name)))};
                                }));
-                             }));
+                             }),
+                             call.trail);
 }
 
 }  // namespace
@@ -70,7 +71,7 @@ void delete_policy(Service& service, const Call& call, const Reply<Answer>& done
   const Answer last{.json = to_value(view_of(named(service, call, call.subject)))};
   service.system->edit_rules(
       [name = call.subject, who = call.who](Rulebook& book) { remove_policy(book, name, who); },
-      answer_with(last, done));
+      answer_with(last, done), call.trail);
 }
 
 }  // namespace troupe

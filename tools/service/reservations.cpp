@@ -96,7 +96,7 @@ void post_reservation(Service& service, const Call& call, const Reply<Answer>& d
       .project = request.project,
       .by = call.who.user};
   service.system->edit_rules([reservation, now](Rulebook& book) { add_reservation(book, reservation, now); },
-                             answer_with({.json = view_of(service, reservation)}, done));
+                             answer_with({.json = view_of(service, reservation)}, done), call.trail);
 }
 
 void delete_reservation(Service& service, const Call& call, const Reply<Answer>& done) {
@@ -105,7 +105,7 @@ void delete_reservation(Service& service, const Call& call, const Reply<Answer>&
     if (reservation.name == call.subject) last.json = view_of(service, reservation);
   }
   service.system->edit_rules([name = call.subject](Rulebook& book) { remove_reservation(book, name); },
-                             answer_with(last, done));
+                             answer_with(last, done), call.trail);
 }
 
 }  // namespace troupe

@@ -1,8 +1,11 @@
 #include "persistence/records/cluster.hpp"
+#include "runtime/access/label_rules.hpp"
 #include "runtime/base/format.hpp"
+#include "runtime/frameworks/workloads.hpp"
 #include "runtime/lifecycle/resubmission.hpp"
 #include "runtime/scheduling/entitlement.hpp"
 #include "runtime/views/queries.hpp"
+#include "tools/service/catalog.hpp"
 #include "tools/service/handlers.hpp"
 
 namespace troupe {
@@ -21,16 +24,17 @@ void refuse_copies(const Snapshot& snapshot, const TaskState& state) {
   must(check_no_copy(state, given_up, [&](const NodeName& node) { return read_node(snapshot, node); }));
 }
 
-// The task, those that it came from, and all that came from those, but for debug holds.
+// The task, those that it came from, and all that came from those, but for clones and debug holds.
 std::vector<TaskState> family_of(const Snapshot& snapshot, TaskState state) {
   TaskReader reader(snapshot);
-  for (std::optional<TaskState> parent; state.parent && (parent = reader.state(*state.parent));) {
+  for (std::optional<TaskState> parent;
+       state.parent && !state.cloned && (parent = reader.state(*state.parent));) {
     state = *parent;
   }
   std::vector<TaskState> family{state};
   for (std::size_t next = 0; next < family.size(); ++next) {
     for (const TaskId child : tasks_in(snapshot, Index::Parent, {text("{}", family[next].id)})) {
-      if (const auto found = reader.state(child); found && !reader.plan(*found)->debug) {
+      if (const auto found = reader.state(child); found && !found->cloned && !reader.plan(*found)->debug) {
         family.push_back(*found);
       }
     }
@@ -51,7 +55,8 @@ ResolvedTask resubmission(const Task& task, const ResubmitQuery& query, const Cl
     if (query.time_limit) next.settings.time_limit = query.time_limit;
     return next;
   }
-  Duration hold = query.time_limit.value_or(default_debug_hold);
+  Duration hold =
+      query.time_limit.value_or(task.plan->type == WorkloadType::Ray ? default_ray_hold : default_debug_hold);
   const Pool* pool = config.find_pool(task.plan->pool);
   if (pool != nullptr && pool->max_time_limit && (!query.time_limit || hold <= *pool->max_time_limit)) {
     hold = std::min(hold, std::max<Duration>(*pool->max_time_limit - debug_margin, 1s));
@@ -61,18 +66,20 @@ ResolvedTask resubmission(const Task& task, const ResubmitQuery& query, const Cl
 
 }  // namespace
 
-std::vector<RelativeView> relatives_of(const Snapshot& snapshot, const TaskState& state) {
+std::vector<RelativeView> relatives_of(const Snapshot& snapshot, const TaskState& state,
+                                       const Principal& who) {
   TaskReader reader(snapshot);
   std::vector<RelativeView> relatives;
-  if (const auto parent = state.parent ? reader.state(*state.parent) : std::nullopt) {
-    relatives.push_back({.task = parent->id, .relation = "original", .status = parent->status});
-  }
+  const auto add = [&](const TaskState& other, const char* relation) {
+    if (!may_read(who, audience_of(other, *reader.plan(other)))) return;
+    relatives.push_back({.task = other.id, .relation = relation, .status = other.status});
+  };
+  if (const auto parent = state.parent ? reader.state(*state.parent) : std::nullopt) add(*parent, "original");
   for (const TaskId id : tasks_in(snapshot, Index::Parent, {text("{}", state.id)})) {
-    if (const auto child = reader.state(id)) {
-      relatives.push_back({.task = id,
-                           .relation = reader.plan(*child)->debug ? "debug" : "resubmit",
-                           .status = child->status});
-    }
+    const auto child = reader.state(id);
+    if (!child) continue;
+    const char* repeat = reader.plan(*child)->debug ? "debug" : "resubmit";
+    add(*child, child->cloned ? "clone" : repeat);
   }
   return relatives;
 }
@@ -94,11 +101,14 @@ void resubmit_task(Service& service, const Call& call, const Reply<Answer>& done
     refuse_copies(*snapshot, member);
   }
   check_project(owner, next.plan.project, *config);
+  must(check_labels(next.settings.labels, config->label_rules));
   must(fit_to_pools(next, owner.user, *config));
+  settle_surroundings(service, owner.user, next.plan, task.plan->surroundings.upload);
   // Two requests that see the same family get one task between them.
   const std::string key =
       guarded_against_copies ? text("\x01resubmit {}", std::ranges::max(family, {}, &TaskState::id).id) : "";
-  store_tasks(service, owner.user, key, {std::move(next)}, false, done);
+  store_tasks(service, {.owner = owner.user, .key = key, .tasks = {std::move(next)}, .trail = call.trail},
+              done);
 }
 
 }  // namespace troupe

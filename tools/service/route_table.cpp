@@ -1,9 +1,11 @@
 #include <array>
 
 #include "runtime/views/bisect_view.hpp"
+#include "runtime/views/catalog_view.hpp"
 #include "runtime/views/config_view.hpp"
 #include "runtime/views/queries.hpp"
 #include "runtime/views/session_queries.hpp"
+#include "runtime/views/team_view.hpp"
 #include "runtime/views/why_view.hpp"
 #include "tools/service/handlers.hpp"
 #include "tools/service/routes.hpp"
@@ -40,7 +42,8 @@ constexpr auto cluster_routes = std::to_array<Route>({
      .summary = "The nodes and their free room.",
      .action = Action::ReadCluster,
      .handler = list_nodes,
-     .reply = schema_of<std::vector<NodeListing>>},
+     .reply = schema_of<std::vector<NodeListing>>,
+     .page_by = "name"},
     {.method = "POST",
      .path = "/api/v1/bisections",
      .id = "bisect",
@@ -75,11 +78,21 @@ constexpr auto task_routes = std::to_array<Route>({
     {.method = "GET",
      .path = "/api/v1/tasks",
      .id = "listTasks",
-     .summary = "Tasks, newest first.",
+     .summary = "Tasks, by default the caller's and newest first.",
      .action = Action::ReadTask,
      .handler = list_tasks,
      .query = schema_of<ListQuery>,
-     .reply = schema_of<std::vector<TaskView>>},
+     .reply = schema_of<std::vector<TaskView>>,
+     .paged = true},
+    {.method = "GET",
+     .path = "/api/v1/live-tasks",
+     .id = "listLiveTasks",
+     .summary = "What every user may know of everyone's live tasks, newest first.",
+     .action = Action::ReadCluster,
+     .handler = list_live_tasks,
+     .query = schema_of<LiveQuery>,
+     .reply = schema_of<std::vector<LiveTaskView>>,
+     .paged = true},
     {.method = "POST",
      .path = "/api/v1/tasks",
      .id = "submitTask",
@@ -118,7 +131,7 @@ constexpr auto task_routes = std::to_array<Route>({
      .path = "/api/v1/tasks/{task}/stop",
      .id = "stopTask",
      .summary = "Stops a task, and answers once that request is on disk.",
-     .action = Action::ChangeTask,
+     .action = Action::SteerTask,
      .handler = stop_task,
      .query = schema_of<StopQuery>,
      .reply = schema_of<TaskView>},
@@ -126,21 +139,21 @@ constexpr auto task_routes = std::to_array<Route>({
      .path = "/api/v1/tasks/{task}/hold",
      .id = "holdTask",
      .summary = "Keeps a task that waits from being placed.",
-     .action = Action::ChangeTask,
+     .action = Action::SteerTask,
      .handler = hold_task,
      .reply = schema_of<TaskView>},
     {.method = "POST",
      .path = "/api/v1/tasks/{task}/release",
      .id = "releaseTask",
      .summary = "Lets a held task queue again. After a restore, only an administrator may.",
-     .action = Action::ChangeTask,
+     .action = Action::SteerTask,
      .handler = release_task,
      .reply = schema_of<TaskView>},
     {.method = "POST",
      .path = "/api/v1/tasks/{task}/update",
      .id = "updateTask",
      .summary = "Changes a live task's priority or time limit, within its pool's limits.",
-     .action = Action::ChangeTask,
+     .action = Action::SteerTask,
      .handler = update_task,
      .body = schema_of<TaskUpdate>,
      .largest_body = one_mebibyte,
@@ -154,6 +167,42 @@ constexpr auto task_routes = std::to_array<Route>({
      .query = schema_of<ResubmitQuery>,
      .status = 201,
      .reply = schema_of<TaskView>},
+    {.method = "POST",
+     .path = "/api/v1/tasks/{task}/revise",
+     .id = "reviseTask",
+     .summary = "Changes any task's labels and visibility, and whom it is shared with.",
+     .action = Action::ChangeTask,
+     .handler = revise_task,
+     .body = schema_of<Revision>,
+     .largest_body = one_mebibyte,
+     .reply = schema_of<TaskView>},
+    {.method = "GET",
+     .path = "/api/v1/tasks/{task}/clone",
+     .id = "getClone",
+     .summary = "Its configuration, and what the caller must change to run it.",
+     .action = Action::ReadTask,
+     .handler = get_clone,
+     .reply = schema_of<CloneView>},
+    {.method = "POST",
+     .path = "/api/v1/tasks/{task}/clone",
+     .id = "cloneTask",
+     .summary = "Submits it as the caller's, with the keys of a TaskRequest that are given; null clears one.",
+     .action = Action::Submit,
+     .handler = clone_task,
+     .body = schema_of<Value>,
+     .largest_body = one_mebibyte * 4,
+     .status = 201,
+     .reply = schema_of<TaskView>},
+    {.method = "POST",
+     .path = "/api/v1/tasks/{task}/model",
+     .id = "registerModel",
+     .summary = "Records its output as a version of a model, once the files are summed.",
+     .action = Action::ChangeTask,
+     .handler = register_model,
+     .body = schema_of<ModelRegistration>,
+     .largest_body = one_mebibyte,
+     .status = 201,
+     .reply = schema_of<AssetView>},
     {.method = "GET",
      .path = "/api/v1/tasks/{task}/watch",
      .id = "watchTask",
@@ -246,8 +295,8 @@ std::vector<Route> joined(std::initializer_list<std::span<const Route>> groups) 
 }  // namespace
 
 std::span<const Route> routes() {
-  static const auto all =
-      joined({cluster_routes, pool_routes(), task_routes, event_routes, log_routes, session_routes});
+  static const auto all = joined({cluster_routes, pool_routes(), catalog_routes(), team_routes(),
+                                  admin_routes(), task_routes, event_routes, log_routes, session_routes});
   return all;
 }
 

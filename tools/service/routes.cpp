@@ -2,9 +2,66 @@
 
 #include <algorithm>
 
+#include "runtime/base/format.hpp"
+#include "runtime/base/unicode.hpp"
 #include "runtime/formats/json.hpp"
+#include "tools/service/audit.hpp"
+#include "tools/service/paging.hpp"
 
 namespace troupe {
+
+namespace {
+
+bool changes(const Route& route) { return route.method != "GET" || route.is_websocket(); }
+
+// Commands, variables and files may hold secrets, and only those need a large body.
+bool is_confidential(const Route& route) {
+  return route.action == Action::KeepSecrets || route.action == Action::EnterTask ||
+         route.largest_body > one_mebibyte;
+}
+
+// Whether there is such a task. Its name is kept, since the entry may outlive it.
+bool name_task(AuditEntry& entry, const Service& service, const std::string& subject) {
+  const auto state = guarded([&] {
+                       return named_task(*service.store->snapshot(), entry.user, subject);
+                     }).value_or(std::nullopt);
+  if (!state) return false;
+  entry.subject = printable(text("{} of {}", state->settings.name, state->owner));
+  entry.tasks = {state->id};
+  return true;
+}
+
+void describe_change(AuditEntry& entry, const Route& route, const Call& call) {
+  if (const Value* name = call.body.find("name");
+      name != nullptr && entry.subject.empty() && check_identifier(name->text)) {
+    entry.subject = name->text;
+  }
+  if (is_confidential(route)) return;
+  const Value& asked = call.body.items.empty() ? call.query : call.body;
+  if (!asked.items.empty()) entry.details = printable(to_json(asked).substr(0, 4096));
+}
+
+// Of reads, only those are recorded that the caller had no right to.
+Reply<Answer> audited_read(Service& service, const Route& route, const Call& call,
+                           const Reply<Answer>& done) {
+  return Reply<Answer>([&service, &route, user = call.who.user, origin = call.origin, subject = call.subject,
+                        done](Result<Answer> answer) {
+    const Fault fault = answer ? Fault::Internal : answer.error().fault;
+    if (fault != Fault::Forbidden && (fault != Fault::NotFound || !route.is_about_task())) {
+      done(std::move(answer));
+      return;
+    }
+    AuditEntry entry = entry_for(service, user, origin, route.id, subject);
+    const auto hidden = [&] {
+      return guarded([&] { return !may_still_read(service, principal_named(service, user), subject); })
+          .value_or(false);
+    };
+    if (route.is_about_task()) name_task(entry, service, subject);
+    (fault == Fault::Forbidden || hidden() ? audited(service, entry, done) : done)(std::move(answer));
+  });
+}
+
+}  // namespace
 
 Result<const Route*> find_route(std::string_view method, const Strings& path, Call& call) {
   Strings allowed;
@@ -30,15 +87,29 @@ Result<const Route*> find_route(std::string_view method, const Strings& path, Ca
 
 void dispatch(Service& service, const Route& route, Call call, std::string_view body,
               const Reply<Answer>& done) {
-  const auto handled = guarded([&] {
+  auto handled = guarded([&] {
     must(authorize(call.who, call.action));
     if (route.body != nullptr) {
       call.body =
           must(parse_json(body, "request", {.bytes = static_cast<std::size_t>(route.largest_body.value)}));
     }
-    route.handler(service, call, done);
+    if (route.takes_bytes()) call.body = Value::of(body);
   });
-  if (!handled) done(failure(handled.error()));
+  if (changes(route)) {
+    AuditEntry& entry =
+        call.trail.emplace(entry_for(service, call.who.user, call.origin, route.id, call.subject));
+    if (route.is_about_task()) name_task(entry, service, call.subject);
+    describe_change(entry, route, call);
+  }
+  const Reply<Answer> reply =
+      call.trail ? audited(service, *call.trail, done) : audited_read(service, route, call, done);
+  if (handled) {
+    handled = guarded([&] {
+      const Reply<Answer> page = route.page_by.empty() ? reply : paging(route, call.query, reply);
+      route.handler(service, call, page);
+    });
+  }
+  if (!handled) reply(failure(handled.error()));
 }
 
 }  // namespace troupe

@@ -19,27 +19,41 @@ Principal holder_of(const Service& service, const std::string& token) {
   auto stored = read_token(*service.store->snapshot(), read_user_token(token).id);
   if (stored && (stored->kind != TokenKind::User || stored->digest != digest)) stored.reset();
   must(check_token(stored, service.clock->now()));
-  return principal_named(service, stored.value_or(Token{}).user);
+  const Token valid = stored.value_or(Token{});
+  Principal who = principal_named(service, valid.user);
+  who.until = valid.expires_at;
+  return who;
+}
+
+std::optional<TaskState> named_task(const Snapshot& snapshot, const UserName& user, const std::string& name) {
+  const TaskReader reader(snapshot);
+  if (const auto id = parse_integer(name)) return reader.state({static_cast<std::uint64_t>(*id)});
+  std::optional<TaskState> state;
+  if (name.find('\0') != std::string::npos) return state;
+  scan_index(snapshot, Index::Name, {user.value, name}, true, [&](TaskId latest) {
+    state = reader.state(latest);
+    return false;
+  });
+  return state;
+}
+
+bool may_still_read(const Service& service, const Principal& who, const std::string& task) {
+  const auto snapshot = service.store->snapshot();
+  const auto state = named_task(*snapshot, who.user, task);
+  return !state || state->owner == who.user ||
+         may_read(who, audience_of(*state, *TaskReader(*snapshot).plan(*state)));
 }
 
 TaskState find_task(const Snapshot& snapshot, const Call& call) {
-  const TaskReader reader(snapshot);
-  std::optional<TaskState> state;
-  if (const auto id = parse_integer(call.subject)) {
-    state = reader.state({static_cast<std::uint64_t>(*id)});
-  } else if (call.subject.find('\0') == std::string::npos) {
-    scan_index(snapshot, Index::Name, {call.who.user.value, call.subject}, true, [&](TaskId latest) {
-      state = reader.state(latest);
-      return false;
-    });
-  }
+  const auto state = named_task(snapshot, call.who.user, call.subject);
+  const Audience audience = state ? audience_of(*state, *TaskReader(snapshot).plan(*state)) : Audience{};
   // One who may not see a task does not learn that it exists.
-  if (!state || !authorize(call.who, Action::ReadTask, state->owner)) {
+  if (!state || !authorize(call.who, Action::ReadTask, audience)) {
     throw Failure(Fault::NotFound,
                   text("there is no task {}; `troupe ls` lists yours",
                        parse_integer(call.subject) ? call.subject : "named " + in_quotes(call.subject)));
   }
-  must(authorize(call.who, call.action, state->owner));
+  must(authorize(call.who, call.action, audience));
   return *state;
 }
 

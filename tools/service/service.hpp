@@ -3,10 +3,12 @@
 #include <atomic>
 #include <functional>
 #include <memory>
+#include <mutex>
 
 #include "actors/system/system.hpp"
 #include "persistence/records/tasks.hpp"
 #include "runtime/access/authorize.hpp"
+#include "runtime/access/throttle.hpp"
 #include "runtime/formats/cluster_file.hpp"
 #include "runtime/model/session.hpp"
 #include "runtime/posix/files.hpp"
@@ -16,18 +18,37 @@
 // The API apart from its transport: authorize, then command an actor or read a snapshot.
 namespace troupe {
 
+class UploadStore;
+class Vault;
 class Worker;
+
+// What keeps one user from taking all. Any thread may use it, under its mutex.
+struct Allowances {
+  struct Queue {
+    std::size_t most = 0;  // No more of the user's tasks than this are live.
+    Uptime counted_at;
+  };
+
+  std::mutex mutex;
+  std::map<UserName, Queue> queues;
+  Throttle refusals;  // On their way to the audit log.
+};
 
 struct Service {
   System* system = nullptr;
   Store* store = nullptr;
   LogStore* logs = nullptr;
+  UploadStore* uploads = nullptr;
+  Vault* vault = nullptr;
   Clock* clock = nullptr;
   Worker* errands = nullptr;
   Worker* trials = nullptr;  // Runs the scheduler on copies of the pools.
+  Worker* files = nullptr;   // Stores uploads, and waits for volumes to be measured.
   Lifetime trial_seats = std::make_shared<bool>();
   Lifetime session_seats = std::make_shared<bool>();  // Each client's session holds a copy.
-  StatusView identity;                                // The part of the status that never changes.
+  Allowances allowances;
+  std::atomic<std::uint64_t> audit_serial = 0;
+  StatusView identity;  // The part of the status that never changes.
   Household household;
   std::string host_token;               // It stands for the user whom the controller runs as.
   std::optional<Credential> authority;  // Local mode has none.
@@ -37,6 +58,7 @@ struct Service {
   std::function<ClusterConfig(const ClusterRequest&)> plan_config;
   std::function<void(const TaskPlan&)> before_submit = [](const TaskPlan& /*plan*/) {};
   std::function<void(std::function<void()>)> in_background;
+  std::function<void(std::function<void()>)> search = [](const std::function<void()>& job) { job(); };
   std::function<void(const NodeName&, const RunKey&, const SessionRequest&, const Reply<Fd>&)> spawn;
   std::function<void(const std::string& folder)> back_up;  // It blocks.
   std::function<void()> shut_down;                         // Only in local mode.
@@ -51,8 +73,10 @@ struct Call {
   Action action = Action::Administer;
   std::string subject;  // From the path: a task's id or name, or the name of something else.
   Value query;
-  Value body;
+  Value body;  // Of a route that takes bytes, they are its text.
   std::string idempotency_key;
+  std::string origin;
+  Trail trail;                 // Of a route that changes something.
   std::function<void()> wake;  // Any thread may call it, to have a waiting Stream asked again.
 };
 
@@ -68,6 +92,7 @@ struct Answer {
   std::shared_ptr<Stream> stream;
   std::shared_ptr<Fd> frames;  // Of a session, for a WebSocket.
   Lifetime held;               // Until its client is gone.
+  std::string next_cursor;     // Of a list that goes on.
 };
 
 // Gives this answer once a command has succeeded.
@@ -79,6 +104,12 @@ using Handler = void (*)(Service&, const Call&, const Reply<Answer>&);
 Principal principal_named(const Service& service, const UserName& user);
 // Throws Failure.
 Principal holder_of(const Service& service, const std::string& token);
+
+// For what may outlast the moment in which it was allowed. A task that is gone hides nothing.
+bool may_still_read(const Service& service, const Principal& who, const std::string& task);
+
+// By its id, or the user's latest of that name, whoever may see it.
+std::optional<TaskState> named_task(const Snapshot& snapshot, const UserName& user, const std::string& name);
 
 // The task that the call names, if the caller may do the call's action to it.
 TaskState find_task(const Snapshot& snapshot, const Call& call);

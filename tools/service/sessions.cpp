@@ -1,8 +1,10 @@
 #include "tools/service/sessions.hpp"
 
 #include "runtime/base/format.hpp"
+#include "runtime/base/unicode.hpp"
 #include "runtime/posix/frames.hpp"
 #include "runtime/views/session_queries.hpp"
+#include "tools/service/audit.hpp"
 #include "tools/service/handlers.hpp"
 
 namespace troupe {
@@ -56,6 +58,16 @@ Task task_to_enter(const Service& service, const Call& call) {
 void answer_with_session(Service& service, const Call& call, ReplicaIndex replica,
                          const SessionRequest& request, const Reply<Answer>& done) {
   const Task task = task_to_enter(service, call);
+  Trail trail = call.trail;
+  // The arguments may hold a secret.
+  if (trail) {
+    trail->details =
+        text("replica {}, {}", replica,
+             request.port != Port{}
+                 ? text("port {}", request.port)
+                 : in_quotes(request.argv.empty() ? "a shell" : split(request.argv.front(), ' ').front()));
+  }
+  record(service, trail);
   open_session(service, task, replica, request,
                Reply<Fd>([done, seat = take_seat(service)](Result<Fd> frames) {
                  done(std::move(frames).map([&](Fd socket) {
@@ -65,17 +77,19 @@ void answer_with_session(Service& service, const Call& call, ReplicaIndex replic
 }
 
 // A task has no actor for a moment when that restarts, and nobody is left to repeat this request.
-void stop_surely(Service& service, TaskId task, const UserName& by, int tries) {
-  service.system->ask(task, {.by = by}, Reply<>([&service, task, by, tries](const Result<>& asked) {
+void stop_surely(Service& service, TaskId task, const UserName& by, const Trail& trail, int tries) {
+  service.system->ask(task, {.by = by}, Reply<>([&service, task, by, trail, tries](const Result<>& asked) {
                         if (asked || tries == 0) return;
                         const auto timer = std::make_shared<Lifetime>();
-                        *timer = service.clock->after(100ms, [&service, task, by, tries, timer] {
+                        *timer = service.clock->after(100ms, [&service, task, by, trail, tries, timer] {
                           const auto state = guarded([&] {
                                                return TaskReader(*service.store->snapshot()).state(task);
                                              }).value_or(std::nullopt);
-                          if (state && !is_final(state->status)) stop_surely(service, task, by, tries - 1);
+                          if (state && !is_final(state->status))
+                            stop_surely(service, task, by, trail, tries - 1);
                         });
-                      }));
+                      }),
+                      trail);
 }
 
 }  // namespace
@@ -119,8 +133,8 @@ void tether_task(Service& service, const Call& call, const Reply<Answer>& done) 
   // A session whose far end never speaks.
   const auto sockets = std::make_shared<FrameSockets>(must(frame_sockets()));
   done(Answer{.frames = {sockets, &sockets->near},
-              .held = on_drop([&service, task, by = call.who.user, seat, sockets] {
-                stop_surely(service, task, by, 100);
+              .held = on_drop([&service, task, by = call.who.user, trail = call.trail, seat, sockets] {
+                stop_surely(service, task, by, trail, 100);
               })});
 }
 

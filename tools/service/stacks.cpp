@@ -56,7 +56,9 @@ void answer_with_stacks(Service& service, const Task& task, WhyView view, const 
   });
   for (std::size_t place = 0; place < replicas.size(); ++place) {
     const Replica& replica = *replicas[place];
-    const Pid program = replica.process.started.value_or(Started{}).pid;
+    // A container numbers its processes itself.
+    const Pid program =
+        task.plan->surroundings.image.empty() ? replica.process.started.value_or(Started{}).pid : Pid{1};
     const auto fill = [all, shared, lacking, place,
                        index = replica.index](const Result<ErrandResult>& result) {
       if (!result) return;

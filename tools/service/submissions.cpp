@@ -1,4 +1,7 @@
 #include "persistence/records/cluster.hpp"
+#include "persistence/records/tasks.hpp"
+#include "runtime/access/label_rules.hpp"
+#include "runtime/access/node_rules.hpp"
 #include "runtime/base/format.hpp"
 #include "runtime/base/unicode.hpp"
 #include "runtime/formats/task_file.hpp"
@@ -6,72 +9,149 @@
 #include "runtime/scheduling/entitlement.hpp"
 #include "runtime/views/queries.hpp"
 #include "runtime/views/task_view.hpp"
+#include "tools/service/catalog.hpp"
 #include "tools/service/handlers.hpp"
 
 namespace troupe {
 namespace {
 
-std::vector<ResolvedTask> resolve(Service& service, const Call& call, const std::vector<Value>& documents) {
-  std::vector<ResolvedTask> tasks;
-  const std::string home = service.home_of(call.who.user);
-  const SharedConfig config = service.system->config();
-  for (const Value& document : documents) {
-    TaskFile file = must(read_task(document, {.folder = home, .home = home}));
-    must(require_supported(file));
-    check_project(call.who, file.resolved.plan.project, *config);
-    must(fit_to_pools(file.resolved, call.who.user, *config));
-    must(check_exclusions(file.resolved.plan,
-                          [&](const NodeName& node) { return knows_node(service, node); }));
-    tasks.push_back(std::move(file.resolved));
-  }
-  return tasks;
-}
-
-// Answers with a list of the tasks, or with the first alone.
 void submit(Service& service, const Call& call, const std::vector<Value>& documents, bool as_list,
             const Reply<Answer>& done) {
-  const std::string& key = call.idempotency_key;
-  if (key.size() > 255 || printable(key) != key) {
-    throw Failure(Fault::Invalid, "an idempotency key is printable text of up to 255 bytes");
-  }
-  auto tasks = guarded([&] { return resolve(service, call, documents); });
-  if (tasks || key.empty()) {
-    store_tasks(service, call.who.user, key, must(std::move(tasks)), as_list, done);
-    return;
-  }
-  // The rules may have changed since a first submission, whose answer was lost.
-  const auto unless_repeated = [done, refusal = tasks.error()](const Result<Answer>& first) {
-    done(first || first.error().fault != Fault::NotFound ? first : failure(refusal));
+  const auto resolve = [&] {
+    std::vector<ResolvedTask> tasks;
+    tasks.reserve(documents.size());
+    for (const Value& document : documents) tasks.push_back(resolve_task(service, call.who, document));
+    return tasks;
   };
-  store_tasks(service, call.who.user, key, {}, as_list, Reply<Answer>(unless_repeated));
+  submit_resolved(service, call, resolve, as_list, done);
+}
+
+// The live tasks are counted only when the submissions since the last count could have reached the limit.
+void take_queue_room(Service& service, const UserName& owner, std::size_t wanted) {
+  const std::size_t limit = service.system->config()->queue_limit;
+  const Uptime now = service.clock->uptime();
+  const std::scoped_lock lock(service.allowances.mutex);
+  auto& [most, counted_at] =
+      service.allowances.queues.try_emplace(owner, Allowances::Queue{.most = limit + 1}).first->second;
+  if (most + wanted > limit && (limit < 10'000 || counted_at == Uptime{} || now > counted_at + 1s)) {
+    most = tasks_in(*service.store->snapshot(), Index::LiveOwner, {owner.value}).size();
+    counted_at = now;
+  }
+  if (most + wanted > limit) {
+    throw Failure(
+        Fault::Busy,
+        text("{} has {}, and {} more would pass the limit of {}; wait for some to finish, or stop some",
+             owner, counted(most, "live task"), wanted, limit));
+  }
+  most += wanted;
+}
+
+// What a shell happened to hold does not make it another task.
+bool runs_the_same(TaskPlan one, TaskPlan other) {
+  one.inherited_env = other.inherited_env = {};
+  return one == other;
+}
+
+// Among the owner's latest of the same plan or the same name.
+std::optional<TaskState> twin_of(const Snapshot& snapshot, TaskReader& reader, const TaskState& state) {
+  std::optional<TaskState> twin;
+  for (const auto& [index, terms] : {std::pair(Index::Plan, Strings{state.plan.value}),
+                                     {Index::Name, {state.owner.value, state.settings.name}}}) {
+    int left = 8;
+    scan_index(snapshot, index, terms, true, [&](TaskId id) {
+      const auto other = id < state.id ? reader.state(id) : std::nullopt;
+      if (other && other->owner == state.owner && !is_final(other->status) &&
+          other->status != Status::Stopping &&
+          (other->plan == state.plan || runs_the_same(*reader.plan(*other), *reader.plan(state)))) {
+        twin = other;
+      }
+      return !twin && --left > 0;
+    });
+    if (twin) break;
+  }
+  return twin;
+}
+
+Answer answer_for(const Snapshot& snapshot, const std::vector<TaskId>& ids, bool as_list) {
+  TaskReader reader(snapshot);
+  Value views = Value::list();
+  for (const TaskId id : ids) {
+    const auto task = reader.task(id);
+    if (!task) continue;
+    TaskView view = as_list ? summary_of(task->state, *task->plan) : view_of(*task);
+    if (const auto twin = twin_of(snapshot, reader, task->state); twin && twin->id < ids.front()) {
+      view.warnings = {text("task {} runs the same as your task {} ({}), which is {}", id, twin->id,
+                            twin->settings.name, twin->status)};
+    }
+    views.items.push_back(to_value(view));
+  }
+  if (views.items.empty())
+    throw Failure(Fault::NotFound, "the task of that idempotency key was deleted just now");
+  return {.json = as_list ? std::move(views) : std::move(views.items.front())};
 }
 
 }  // namespace
 
-void store_tasks(Service& service, const UserName& owner, const std::string& key,
-                 std::vector<ResolvedTask> tasks, bool as_list, const Reply<Answer>& done) {
-  if (service.closed) {
-    throw Failure(Fault::Unavailable, "the cluster is shutting down, so nothing was submitted");
-  }
-  for (const ResolvedTask& task : tasks) service.before_submit(task.plan);
+ResolvedTask resolve_task(Service& service, const Principal& who, const Value& document,
+                          const std::string& known_upload) {
+  const std::string home = service.home_of(who.user);
+  const SharedConfig config = service.system->config();
+  TaskFile file = must(read_task(document, {.folder = home, .home = home}));
+  ResolvedTask& task = file.resolved;
+  must(require_supported(file));
+  check_project(who, task.plan.project, *config);
+  must(check_labels(task.settings.labels, config->label_rules));
+  must(fit_to_pools(task, who.user, *config));
+  must(check_exclusions(task.plan, [&](const NodeName& node) { return knows_node(service, node); }));
+  settle_surroundings(service, who.user, task.plan, known_upload);
+  return std::move(task);
+}
 
-  const auto answer = [store = service.store, as_list, done](const Result<std::vector<TaskId>>& ids) {
-    done(guarded([&] {
-      const auto snapshot = store->snapshot();
-      TaskReader reader(*snapshot);
-      Value views = Value::list();
-      for (const TaskId id : must(ids)) {
-        if (const auto task = reader.task(id)) {
-          views.items.push_back(to_value(as_list ? summary_of(task->state, *task->plan) : view_of(*task)));
-        }
-      }
-      if (views.items.empty()) {
-        throw Failure(Fault::NotFound, "the task of that idempotency key was deleted just now");
-      }
-      return Answer{.json = as_list ? std::move(views) : std::move(views.items.front())};
+void submit_resolved(Service& service, const Call& call,
+                     const std::function<std::vector<ResolvedTask>()>& resolve, bool as_list,
+                     const Reply<Answer>& done) {
+  Submission submission{
+      .owner = call.who.user, .key = call.idempotency_key, .as_list = as_list, .trail = call.trail};
+  if (submission.key.size() > 255 || printable(submission.key) != submission.key) {
+    throw Failure(Fault::Invalid, "an idempotency key is printable text of up to 255 bytes");
+  }
+  const auto stored = guarded([&] {
+    Submission whole = submission;
+    whole.tasks = resolve();
+    store_tasks(service, std::move(whole), done);
+  });
+  if (stored || submission.key.empty()) {
+    must(stored);
+    return;
+  }
+  // The rules may have changed since a first submission, whose answer was lost.
+  const auto unless_repeated = [done, refusal = stored.error()](const Result<Answer>& first) {
+    done(first || first.error().fault != Fault::NotFound ? first : failure(refusal));
+  };
+  store_tasks(service, std::move(submission), Reply<Answer>(unless_repeated));
+}
+
+void store_tasks(Service& service, Submission submission, const Reply<Answer>& done) {
+  if (service.closed)
+    throw Failure(Fault::Unavailable, "the cluster is shutting down, so nothing was submitted");
+  if (!submission.tasks.empty()) {
+    take_queue_room(service, submission.owner, submission.tasks.size());
+    if (submission.trail) {
+      submission.trail->subject =
+          printable(text("{} of {}", submission.tasks.front().settings.name, submission.owner));
+    }
+  }
+  for (const ResolvedTask& task : submission.tasks) {
+    service.before_submit(task.plan);
+  }
+  const auto answer = [store = service.store, as_list = submission.as_list,
+                       done](const Result<std::vector<TaskId>>& ids) {
+    done(ids.and_then([&](const std::vector<TaskId>& all) {
+      return guarded([&] { return answer_for(*store->snapshot(), all, as_list); });
     }));
   };
-  service.system->submit(owner, key, std::move(tasks), Reply<std::vector<TaskId>>(answer));
+  service.system->submit(submission.owner, submission.key, std::move(submission.tasks),
+                         Reply<std::vector<TaskId>>(answer), submission.trail);
 }
 
 bool knows_node(Service& service, const NodeName& node) {

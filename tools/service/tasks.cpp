@@ -1,53 +1,17 @@
 #include <algorithm>
 #include <ranges>
 
+#include "runtime/access/team_rules.hpp"
 #include "runtime/base/format.hpp"
 #include "runtime/lifecycle/task_effects.hpp"
 #include "runtime/scheduling/entitlement.hpp"
 #include "runtime/views/queries.hpp"
 #include "runtime/views/task_view.hpp"
+#include "runtime/views/team_view.hpp"
 #include "tools/service/handlers.hpp"
 
 namespace troupe {
 namespace {
-
-bool has_label(const StringMap& labels, const std::string& wanted) {
-  const auto equals = wanted.find('=');
-  const auto label = labels.find(wanted.substr(0, equals));
-  return label != labels.end() && (equals == std::string::npos || label->second == wanted.substr(equals + 1));
-}
-
-bool matches(const ListQuery& query, const TaskState& state) {
-  const auto labelled = [&](const std::string& label) { return has_label(state.settings.labels, label); };
-  return state.origin != Origin::Probe &&
-         (query.status.empty() || std::ranges::count(query.status, state.status) != 0) &&
-         (!query.name || lower(state.settings.name).find(lower(*query.name)) != std::string::npos) &&
-         std::ranges::all_of(query.label, labelled);
-}
-
-bool matches(const ListQuery& query, const TaskPlan& plan) {
-  return query.project.value_or(plan.project) == plan.project && query.pool.value_or(plan.pool) == plan.pool;
-}
-
-// Newest first, through the narrowest index that the query allows.
-void each_candidate(const Snapshot& snapshot, const ListQuery& query, const std::optional<UserName>& owner,
-                    const std::function<bool(const TaskState&)>& visit) {
-  const TaskReader reader(snapshot);
-  const auto by_id = [&](TaskId task) {
-    const auto state = reader.state(task);
-    return !state || visit(*state);
-  };
-  if (!query.status.empty() && std::ranges::none_of(query.status, is_final)) {
-    const auto live = tasks_in(snapshot, Index::Live);
-    for (const TaskId task : std::views::reverse(live)) {
-      if (!by_id(task)) break;
-    }
-  } else if (owner) {
-    scan_index(snapshot, Index::Owner, {owner->value}, true, by_id);
-  } else {
-    reader.each_state(visit);
-  }
-}
 
 class TaskStream final : public Stream {
  public:
@@ -75,30 +39,50 @@ Answer summary_now(Store& store, TaskId task) {
   return {.json = to_value(summary_of(*state, *reader.plan(*state)))};
 }
 
+struct Petition {
+  TaskId task;
+  Wish wish;
+  Trail trail;
+  int tries = 100;
+};
+
 // A task has no actor once it has finished, and for a moment when its actor restarts.
-void ask_patiently(Service& service, TaskId task, const Wish& wish, int tries, const Reply<Answer>& done) {
-  service.system->ask(
-      task, wish, Reply<>([&service, task, wish, tries, done](const Result<>& asked) {
-        const auto handled = guarded([&] {
-          const auto state = TaskReader(*service.store->snapshot()).state(task);
-          if (asked && state && wish.kind == Wish::Kind::Hold && state->substatus != Substatus::Held) {
-            throw Failure(Fault::Conflict,
-                          text("task {} was placed just now, and only a task that waits can be held", task));
-          }
-          if (asked || !state || is_final(state->status)) {
-            done(summary_now(*service.store, task));
-          } else if (asked.error().fault != Fault::Unavailable || tries == 0) {
-            done(failure(asked.error()));
-          } else {
-            const auto timer = std::make_shared<Lifetime>();
-            const auto again = [&service, task, wish, tries, done, timer] {
-              ask_patiently(service, task, wish, tries - 1, done);
-            };
-            *timer = service.clock->after(20ms, again);
-          }
-        });
-        if (!handled) done(failure(handled.error()));
-      }));
+void ask_patiently(Service& service, const Petition& petition, const Reply<Answer>& done);
+
+void follow_up(Service& service, Petition petition, const Result<>& asked, const Reply<Answer>& done) {
+  const TaskId task = petition.task;
+  const auto state = TaskReader(*service.store->snapshot()).state(task);
+  if (asked && state && petition.wish.kind == Wish::Kind::Hold && state->substatus != Substatus::Held) {
+    throw Failure(Fault::Conflict,
+                  text("task {} was placed just now, and only a task that waits can be held", task));
+  }
+  if (!asked && state && is_final(state->status) && petition.wish.kind == Wish::Kind::Revise) {
+    const auto answer = [store = service.store, task, done](const Result<>& stored) {
+      done(stored.and_then([&] { return guarded([&] { return summary_now(*store, task); }); }));
+    };
+    service.system->revise(task, petition.wish.revision, Reply<>(answer), petition.trail);
+  } else if (asked || !state || is_final(state->status)) {
+    done(summary_now(*service.store, task));
+  } else if (asked.error().fault != Fault::Unavailable || petition.tries-- == 0) {
+    done(failure(asked.error()));
+  } else {
+    const auto timer = std::make_shared<Lifetime>();
+    *timer = service.clock->after(
+        20ms, [&service, petition, done, timer] { ask_patiently(service, petition, done); });
+  }
+}
+
+void ask_patiently(Service& service, const Petition& petition, const Reply<Answer>& done) {
+  const auto then = [&service, petition, done](const Result<>& asked) {
+    if (const auto handled = guarded([&] { follow_up(service, petition, asked, done); }); !handled)
+      done(failure(handled.error()));
+  };
+  service.system->ask(petition.task, petition.wish, Reply<>(then), petition.trail);
+}
+
+void ask(Service& service, const Call& call, TaskId task, Wish wish, const Reply<Answer>& done) {
+  wish.by = call.who.user;
+  ask_patiently(service, {.task = task, .wish = std::move(wish), .trail = call.trail}, done);
 }
 
 }  // namespace
@@ -109,31 +93,13 @@ void check_replica(const TaskState& state, const TaskPlan& plan, const std::opti
                                       *replica, plan.replica_count()));
 }
 
-void list_tasks(Service& service, const Call& call, const Reply<Answer>& done) {
-  const auto query = from_value<ListQuery>(call.query);
-  const std::optional<UserName> owner = query.all ? query.user : query.user.value_or(call.who.user);
-  const auto snapshot = service.store->snapshot();
-  TaskReader reader(*snapshot);
-  Value views = Value::list();
-  const auto visit = [&](const TaskState& state) {
-    if (owner.value_or(state.owner) != state.owner || !authorize(call.who, Action::ReadTask, state.owner) ||
-        !matches(query, state)) {
-      return true;
-    }
-    if (const SharedPlan plan = reader.plan(state); matches(query, *plan)) {
-      views.items.push_back(to_value(summary_of(state, *plan)));
-    }
-    return query.limit == 0 || views.items.size() < query.limit;
-  };
-  if (!query.shared || query.all) each_candidate(*snapshot, query, owner, visit);
-  done(Answer{.json = std::move(views)});
-}
-
 void get_task(Service& service, const Call& call, const Reply<Answer>& done) {
   const auto snapshot = service.store->snapshot();
   const TaskState state = find_task(*snapshot, call);
-  TaskView view = view_of(TaskReader(*snapshot).whole(state));
-  view.related = relatives_of(*snapshot, state);
+  const Task task = TaskReader(*snapshot).whole(state);
+  TaskView view = view_of(task);
+  add_storage(view, task, service.system->board(), service.clock->now());
+  view.related = relatives_of(*snapshot, state, call.who);
   done(Answer{.json = to_value(view)});
 }
 
@@ -156,18 +122,23 @@ void update_task(Service& service, const Call& call, const Reply<Answer>& done) 
   }
   must(check_change(*task.plan, state.owner, update.priority, update.time_limit, *service.system->config()));
   if (update.time_limit) check_extension(service, task, *update.time_limit);
-  ask_patiently(service, state.id,
-                {.kind = Wish::Kind::Update,
-                 .by = call.who.user,
-                 .priority = update.priority,
-                 .time_limit = update.time_limit},
-                100, done);
+  ask(service, call, state.id,
+      {.kind = Wish::Kind::Update, .priority = update.priority, .time_limit = update.time_limit}, done);
+}
+
+void revise_task(Service& service, const Call& call, const Reply<Answer>& done) {
+  const auto snapshot = service.store->snapshot();
+  const TaskState state = find_task(*snapshot, call);
+  auto revision = from_value<Revision>(call.body);
+  std::erase(revision.share, state.owner);
+  must(revised(state.settings, TaskReader(*snapshot).plan(state)->project, revision,
+               service.system->config()->label_rules));
+  ask(service, call, state.id, {.kind = Wish::Kind::Revise, .revision = std::move(revision)}, done);
 }
 
 void stop_task(Service& service, const Call& call, const Reply<Answer>& done) {
-  const Wish wish{.kind = from_value<StopQuery>(call.query).force ? Wish::Kind::ForceStop : Wish::Kind::Stop,
-                  .by = call.who.user};
-  ask_patiently(service, find_task(*service.store->snapshot(), call).id, wish, 100, done);
+  const Wish wish{.kind = from_value<StopQuery>(call.query).force ? Wish::Kind::ForceStop : Wish::Kind::Stop};
+  ask(service, call, find_task(*service.store->snapshot(), call).id, wish, done);
 }
 
 void hold_task(Service& service, const Call& call, const Reply<Answer>& done) {
@@ -177,7 +148,7 @@ void hold_task(Service& service, const Call& call, const Reply<Answer>& done) {
     throw Failure(Fault::Conflict, text("task {} is {}, and only a task that waits can be held",
                                         task.state.id, task.state.status));
   }
-  ask_patiently(service, task.state.id, {.kind = Wish::Kind::Hold, .by = call.who.user}, 100, done);
+  ask(service, call, task.state.id, {.kind = Wish::Kind::Hold}, done);
 }
 
 void release_task(Service& service, const Call& call, const Reply<Answer>& done) {
@@ -186,7 +157,7 @@ void release_task(Service& service, const Call& call, const Reply<Answer>& done)
     throw Failure(Fault::Conflict, text("task {} is not held", state.id));
   }
   if (state.cause.reason == Reason::Restored) must(authorize(call.who, Action::Administer));
-  ask_patiently(service, state.id, {.kind = Wish::Kind::Release, .by = call.who.user}, 100, done);
+  ask(service, call, state.id, {.kind = Wish::Kind::Release}, done);
 }
 
 void remove_task(Service& service, const Call& call, const Reply<Answer>& done) {
@@ -197,7 +168,7 @@ void remove_task(Service& service, const Call& call, const Reply<Answer>& done) 
         text("task {0} is {1}, and only a finished task can be deleted; first run `troupe stop {0}`",
              state.id, state.status));
   }
-  service.system->remove(state.id, answer_with(summary_now(*service.store, state.id), done));
+  service.system->remove(state.id, answer_with(summary_now(*service.store, state.id), done), call.trail);
 }
 
 }  // namespace troupe

@@ -12,3 +12,5 @@ failure_rules:
   - {name: Fabric, action: resubmit, signals: [6], patterns: ['ibv_\w+ failed']}
 node_policies:
   - {name: flaky, effect: deny, mode: preferred, nodes: [n3], users: [ana], expires: 2027-01-31T00:00:00Z}
+volumes:
+  - {name: ckpt, path: /mnt/ckpt/, access: {ana: rw}, quota: 2Ti, directories: [{path: a/b, projects: {nlp: r}}]}

@@ -1,0 +1,138 @@
+#include "runtime/formats/task_surroundings.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "runtime/base/format.hpp"
+#include "runtime/base/unicode.hpp"
+#include "runtime/frameworks/environment.hpp"
+#include "runtime/model/image.hpp"
+
+namespace troupe {
+
+namespace {
+
+std::string read_image(const std::string& written, const Value& document, const SubmitContext& context) {
+  auto image = parse_image(written);
+  if (!image) refuse_at(document, "image", image.error().message);
+  if (image->kind != ImageName::Kind::Registry) image->place = resolve_path(image->place, context);
+  if (image->kind != ImageName::Kind::Registry && image->place.find(':') != std::string::npos) {
+    refuse_at(document, "image", "the path of an image cannot hold a colon; move it");
+  }
+  return image->written();
+}
+
+Mount read_mount(const MountRequest& request, const Place& place) {
+  const std::array sources{request.volume, request.dataset, request.model};
+  const auto given = [](const auto& each) { return each.has_value(); };
+  if (std::ranges::count_if(sources, given) != 1)
+    place.refuse("give it exactly one of volume, dataset and model");
+  const auto* source = std::ranges::find_if(sources, given);
+  const Strings parts = split(trim(source->value_or("")), ':');
+  if (parts.size() > 2) place.refuse("write NAME or NAME:VERSION");
+  for (const std::string& part : parts) place.accept(check_identifier(part));
+  Mount mount{.kind = static_cast<SourceKind>(source - sources.begin()),
+              .name = parts.front(),
+              .version = parts.size() == 2 ? parts.back() : "",
+              .subpath = tidy_path(request.subpath.value_or("")).value_or(""),
+              .path = tidy_path(request.path).value_or("/"),
+              .access = request.access,
+              .source = {.create = request.access == Access::Write}};
+  if (is_system_folder(mount.path)) {
+    place.refuse(
+        text("{} is a system directory, which a mount may not cover; choose another path, such as /data",
+             printable(mount.path)));
+  }
+  return mount;
+}
+
+// Outer ones first, so that none hides another.
+std::vector<Mount> read_mounts(const TaskRequest& request, const Value& document) {
+  std::vector<Mount> mounts;
+  const Place root{.value = document};
+  for (const MountRequest& each : request.mounts) {
+    const Place list = root.child(*document.find("mounts"));
+    const Place place = list.child(list.value.items.at(mounts.size()));
+    Mount mount = read_mount(each, place);
+    if (std::ranges::count(mounts, mount.path, &Mount::path) != 0) {
+      place.refuse(text("two mounts have the path {}; change one", printable(mount.path)));
+    }
+    mounts.push_back(std::move(mount));
+  }
+  std::ranges::sort(mounts, {}, &Mount::path);
+  return mounts;
+}
+
+HealthCheck read_health_check(const HealthCheckRequest& given, const TaskRequest& request,
+                              const Value& document) {
+  HealthCheck check{.port = given.port.value_or(""),
+                    .path = given.path.value_or(""),
+                    .command = given.command.value_or(Command{})};
+  check.timeout = given.timeout.value_or(check.timeout);
+  const auto refuse = [&](std::string_view problem) { refuse_at(document, "health_check", problem); };
+  if (given.command) {
+    if (given.port || given.path) refuse("give it a command, or a port and a path, but not both");
+    return check;
+  }
+  if (!given.port && request.ports.size() == 1) check.port = request.ports.begin()->first;
+  const auto numbered = std::ranges::find_if(request.ports, [&](const auto& port) {
+    return port.second != 0 && std::to_string(port.second) == check.port;
+  });
+  if (numbered != request.ports.end()) check.port = numbered->first;
+  if (!request.ports.contains(check.port))
+    refuse("its port must be one of `ports`; add one, such as `ports: {http: 0}`, and name it here");
+  const auto plain = [](char letter) { return letter > ' ' && letter <= '~'; };
+  if (given.path && (!check.path.starts_with('/') || !std::ranges::all_of(check.path, plain))) {
+    refuse("its path must start with /, and have spaces and other special characters percent-encoded");
+  }
+  return check;
+}
+
+}  // namespace
+
+void refuse_at(const Value& document, std::string_view key, std::string_view problem) {
+  const Place root{.value = document};
+  const Value* item = document.find(key);
+  (item != nullptr ? root.child(*item) : root).refuse(problem);
+}
+
+std::string resolve_path(const std::string& written, const SubmitContext& context) {
+  using Path = std::filesystem::path;
+  const bool in_home = written == "~" || written.starts_with("~/");
+  Path path;
+  // `..` stays: after a symbolic link, only the file system knows where it leads.
+  for (const Path& part : in_home ? Path(context.home + written.substr(1)) : Path(context.folder) / written) {
+    if (!part.empty() && part != ".") path /= part;
+  }
+  return path;
+}
+
+Surroundings read_surroundings(TaskRequest& request, const Value& document, const SubmitContext& context) {
+  Surroundings around{.mounts = read_mounts(request, document)};
+  if (request.image) request.image = around.image = read_image(*request.image, document, context);
+  if (request.upload) {
+    if (!request.upload->starts_with(upload_prefix)) request.upload = resolve_path(*request.upload, context);
+    around.upload = *request.upload;
+  }
+  for (const std::string& name : std::set(request.secrets.each.begin(), request.secrets.each.end())) {
+    if (request.env.contains(name))
+      refuse_at(document, "secrets", name + " is in `env` too; leave one of them out");
+    around.secrets.push_back(name);
+    // Or its value would be stored in the clear.
+    request.inherited_env.erase(name);
+  }
+  std::set<std::string> variables;
+  std::set<std::uint16_t> numbers;
+  for (const auto& [name, port] : request.ports) {
+    if (!variables.insert(port_variable(name)).second || (port != 0 && !numbers.insert(port).second)) {
+      refuse_at(document, "ports",
+                text("{} has the number or the variable of another port; change one", name));
+    }
+    around.ports[name] = {port};
+  }
+  if (request.health_check) around.health_check = read_health_check(*request.health_check, request, document);
+  return around;
+}
+
+}  // namespace troupe

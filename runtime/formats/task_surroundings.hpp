@@ -1,0 +1,19 @@
+#pragma once
+
+#include "runtime/formats/task_file.hpp"
+
+namespace troupe {
+
+// The keys of a task file that say what a replica gets besides its command. It throws Failure. Paths in
+// the request come back as the cluster must be given them.
+Surroundings read_surroundings(TaskRequest& request, const Value& document, const SubmitContext& context);
+
+// Absolute, with `~` replaced.
+std::string resolve_path(const std::string& written, const SubmitContext& context);
+
+[[noreturn]] void refuse_at(const Value& document, std::string_view key, std::string_view problem);
+
+// What `upload` holds once the folder has been sent.
+inline constexpr std::string_view upload_prefix = "sha256:";
+
+}  // namespace troupe

@@ -1,0 +1,50 @@
+#include "runtime/host/confinement.hpp"
+
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include <algorithm>
+
+#include "runtime/base/format.hpp"
+#include "runtime/machine/cgroup_tree.hpp"
+#include "runtime/machine/machine.hpp"
+#include "runtime/sandbox/cgroups.hpp"
+
+namespace troupe {
+
+namespace {
+
+// Several clusters may share a machine.
+std::string group_name(const RunFolder& folder) {
+  return text("{}-{:x}", folder.path().filename().string(), std::hash<std::string>{}(folder.path()));
+}
+
+}  // namespace
+
+void confine(const PreparationStep& step, const RunFolder& folder, Prepared& prepared) {
+  std::vector<std::uint64_t> denied;
+  std::vector<GpuId> hidden;
+  for (const CardFacts& facts : find_cards()) {
+    struct stat device{};
+    if (std::ranges::count(step.gpus, facts.card.id) != 0 || !facts.minor ||
+        stat(text("/dev/nvidia{}", *facts.minor).c_str(), &device) != 0 || !S_ISCHR(device.st_mode)) {
+      continue;
+    }
+    denied.push_back(device.st_rdev);
+    hidden.push_back(facts.card.id);
+  }
+  prepared.confinement = plan_confinement(own_cgroups(), group_name(folder), step.resources, denied);
+  if (prepared.confinement.denied_devices.empty()) return;
+  // CUDA counts only the cards that it can open.
+  std::vector<GpuId>& visible = prepared.visible_gpus.emplace();
+  for (const GpuId gpu : step.gpus) {
+    visible.push_back(
+        {gpu.value - static_cast<std::uint32_t>(std::ranges::lower_bound(hidden, gpu) - hidden.begin())});
+  }
+}
+
+void release_groups(const RunFolder& folder) {
+  remove_groups(plan_confinement(own_cgroups(), group_name(folder), {}, {makedev(0, 0)}));
+}
+
+}  // namespace troupe

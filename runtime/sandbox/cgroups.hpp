@@ -1,0 +1,32 @@
+#pragma once
+
+#include "runtime/model/run.hpp"
+#include "runtime/posix/files.hpp"
+
+namespace troupe {
+
+// A run's control groups, as the agent has planned them.
+
+Result<> make_groups(const Confinement& confinement);
+
+// For a process with one thread.
+Result<> join_groups(const Confinement& confinement);
+
+// Those that have no process left, and their parent if they were its last.
+void remove_groups(const Confinement& confinement);
+
+struct MemoryRecord {
+  std::int64_t kills = 0;
+  Bytes peak;
+};
+
+// Empty if no group counts memory.
+std::optional<MemoryRecord> read_memory(const Confinement& confinement);
+
+// How many processes the kernel has killed for lack of memory, on the whole machine.
+std::int64_t memory_kills();
+
+// A program for a group of version 2, which allows all devices but these. Empty if the kernel refuses it.
+Fd load_device_filter(const std::vector<std::uint64_t>& denied);
+
+}  // namespace troupe

@@ -1,0 +1,123 @@
+#include "persistence/records/keys.hpp"
+#include "persistence/records/search.hpp"
+#include "persistence/records/tasks.hpp"
+#include "runtime/base/format.hpp"
+#include "runtime/formats/json.hpp"
+#include "runtime/views/queries.hpp"
+#include "runtime/views/team_view.hpp"
+#include "tools/service/cursors.hpp"
+#include "tools/service/handlers.hpp"
+
+namespace troupe {
+namespace {
+
+using Show = std::function<Value(TaskReader&, const TaskState&)>;
+
+// A JSON array, made as it is read.
+class LongList final : public Stream {
+ public:
+  LongList(std::unique_ptr<Snapshot> snapshot, std::vector<Hit> hits, Show show)
+      : snapshot_(std::move(snapshot)), reader_(*snapshot_), hits_(std::move(hits)), show_(std::move(show)) {}
+
+  Flow next(std::string& out) override {
+    for (; next_ < hits_.size() && out.size() < 65536; ++next_) {
+      out += next_ == 0 ? "[" : ",";
+      out += to_json(show_(reader_, reader_.state(hits_[next_].task).value_or(TaskState{})));
+    }
+    if (next_ < hits_.size()) return Flow::More;
+    out += "]\n";
+    return Flow::Done;
+  }
+
+ private:
+  std::unique_ptr<Snapshot> snapshot_;
+  TaskReader reader_;
+  std::vector<Hit> hits_;
+  Show show_;
+  std::size_t next_ = 0;
+};
+
+std::string order_of(const TaskFilter& filter) {
+  return text("{}{}", filter.sort, filter.reverse ? "-reversed" : "");
+}
+
+std::string cursor_at(const Hit& hit, const TaskFilter& filter) {
+  return write_cursor(order_of(filter), keys::number(hit.task.value) +
+                                            keys::number(static_cast<std::uint64_t>(hit.number)) + hit.word);
+}
+
+Hit hit_at(const std::string& cursor, const TaskFilter& filter) {
+  const std::string place = read_cursor(order_of(filter), cursor, 16);
+  return {.word = place.substr(16),
+          .number = static_cast<std::int64_t>(keys::last_number(place.substr(0, 16))),
+          .task = {keys::last_number(place.substr(0, 8))}};
+}
+
+Answer page_of(Service& service, Search search, std::uint32_t limit, const Show& show) {
+  constexpr std::size_t longest_whole = 1000;
+  auto snapshot = service.store->snapshot();
+  // One more tells whether there is a next page.
+  search.most = limit == 0 ? std::numeric_limits<std::size_t>::max() : std::size_t{limit} + 1;
+  Found found = find_tasks(*snapshot, search);
+  if (found.unfiled > 512) service.system->file_tasks();
+  Answer answer{.json = Value::list()};
+  if (found.hits.size() == search.most) {
+    found.hits.pop_back();
+    answer.next_cursor = cursor_at(found.hits.back(), search.filter);
+  }
+  if (found.hits.size() > longest_whole) {
+    answer.stream = std::make_shared<LongList>(std::move(snapshot), std::move(found.hits), show);
+    return answer;
+  }
+  TaskReader reader(*snapshot);
+  for (const Hit& hit : found.hits) {
+    if (const auto state = reader.state(hit.task)) answer.json.items.push_back(show(reader, *state));
+  }
+  return answer;
+}
+
+void answer_with_page(Service& service, Search search, std::uint32_t limit,
+                      const std::optional<std::string>& cursor, const Show& show, const Reply<Answer>& done) {
+  search.now = service.clock->now();
+  if (cursor) search.after = hit_at(*cursor, search.filter);
+  service.search([&service, search = std::move(search), limit, show, done] {
+    done(guarded([&] { return page_of(service, search, limit, show); }));
+  });
+}
+
+}  // namespace
+
+void list_tasks(Service& service, const Call& call, const Reply<Answer>& done) {
+  const auto query = from_value<ListQuery>(call.query);
+  Search search{.filter = static_cast<const TaskFilter&>(query)};
+  if (!query.all && !query.shared && !query.user) search.filter.user = call.who.user;
+  if (query.shared && !query.all) {
+    search.visible = std::bind_front(is_shared_with, call.who);
+  } else if (!call.who.administrator && search.filter.user != call.who.user) {
+    search.visible = std::bind_front(may_read, call.who);
+  }
+  const auto show = [](TaskReader& reader, const TaskState& state) {
+    return to_value(summary_of(state, *reader.plan(state)));
+  };
+  answer_with_page(service, std::move(search), query.limit, query.cursor, show, done);
+}
+
+void list_live_tasks(Service& service, const Call& call, const Reply<Answer>& done) {
+  using enum Status;
+  const auto query = from_value<LiveQuery>(call.query);
+  if (std::ranges::any_of(query.status, is_final)) {
+    throw Failure(Fault::Invalid, "status: this lists live tasks; `troupe ls` has the finished ones");
+  }
+  Search search{.filter = {.status = query.status, .pool = query.pool, .user = query.user}};
+  if (query.status.empty()) search.filter.status = {Pending, Queued, PartiallyPending, Running, Stopping};
+  const auto show = [who = call.who, &board = service.system->board()](TaskReader& reader,
+                                                                       const TaskState& state) {
+    const Task task = reader.whole(state);
+    LiveTaskView view = live_view_of(task, board);
+    if (may_read(who, audience_of(state, *task.plan))) view.name = state.settings.name;
+    return to_value(view);
+  };
+  answer_with_page(service, std::move(search), query.limit, query.cursor, show, done);
+}
+
+}  // namespace troupe
