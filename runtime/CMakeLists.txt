@@ -10,10 +10,11 @@ layer(access access USES model HIDES monitoring)
 layer(frameworks frameworks USES model)
 layer(supervision supervision USES model HIDES frameworks monitoring)
 layer(lifecycle lifecycle USES frameworks supervision)
+layer(alerts alerts USES access lifecycle monitoring)
 
 # Files and messages.
 layer(formats formats USES model HIDES frameworks monitoring PRIVATE csv json yaml)
-layer(views views USES formats lifecycle scheduling)
+layer(views views USES alerts formats lifecycle monitoring scheduling)
 set_property(TARGET schemas PROPERTY TROUPE_HEADERS "schemas/")
 layer(codec codec USES model HIDES schemas PRIVATE capnp)
 
@@ -31,7 +32,7 @@ layer(shim shim USES sandbox)
 layer(guest guest USES sandbox tls PRIVATE crypto)
 layer(images images USES formats sandbox HIDES tls)
 layer(machine machine USES sandbox)
-layer(host host USES shim link images machine HIDES uploads)
+layer(host host USES shim link images machine HIDES monitoring rpc uploads)
 
 # The shim and the guest are small executables of their own, which the host adapter carries as data.
 foreach(carried shim guest)

@@ -59,6 +59,17 @@ struct Monitoring {
   output @0 :Text;  # The folder of a task's checkpoints.
   progressPattern @1 :Text;
   hangTimeout @2 :Int64;  # 0 for the default.
+  page @3 :MetricsPage;
+}
+
+struct MetricsPage {
+  # A replica's own page for Prometheus. An empty name of a metric stands for the usual ones.
+
+  port @0 :Text;  # Its name.
+  path @1 :Text;
+  requests @2 :Text;
+  errors @3 :Text;
+  latency @4 :Text;
 }
 
 struct Plan {

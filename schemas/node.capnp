@@ -7,6 +7,7 @@
 
 using Cxx = import "/capnp/c++.capnp";
 using Common = import "common.capnp";
+using Series = import "series.capnp";
 using Surroundings = import "surroundings.capnp";
 $Cxx.namespace("troupe::schema");
 
@@ -46,6 +47,7 @@ struct DesiredReplica {
   key @0 :Common.RunKey;
   gpus @1 :Common.GpuUse;
   started @2 :Bool;  # If the node has no trace of it, it reports it lost and never launches it.
+  pageAt @3 :Text;   # ADDRESS:PORT of its metrics page, if it has one.
 }
 
 struct Assignment {
@@ -72,6 +74,7 @@ struct Desired {
   spared @2 :List(Common.RunKey);  # Runs that a restored store does not know. They are left alone.
   onLapse @3 :Common.OnLapse;      # These two apply to runs that are launched from now on.
   logLimit @4 :Int64;
+  usageInterval @5 :Int64;  # How often to send a UsageReport; 0 for never.
 }
 
 struct Milestone {
@@ -122,12 +125,26 @@ struct Grant {
   parting @4 :Bool;     # One side is about to shut down.
 }
 
+struct RunUsage {
+  key @0 :Common.RunKey;
+  until @1 :Int64;
+  usage @2 :Series.Usage;
+}
+
+struct UsageReport {
+  # It is no state, and is said once: one that is lost leaves a gap. Its times are on the agent's clock.
+
+  sentAt @0 :Int64;
+  runs @1 :List(RunUsage);
+}
+
 # The two frames. A receiver ignores a kind that it does not know.
 
 struct AgentMessage {
   union {
     report @0 :Report;
     renewal @1 :Renewal;
+    usage @2 :UsageReport;
   }
 }
 

@@ -389,6 +389,10 @@ struct ClusterConfig {
   auditRetention @20 :Int64 = 7776000000000;
   requestRate @21 :UInt32 = 500;  # Of each user, as is the next.
   queueLimit @22 :UInt32 = 200000;
+  metricsInterval @23 :Int64 = 10000000;
+  metricsRetention @24 :Int64 = 7776000000000;
+  metricsSize @25 :Int64 = 17179869184;
+  webhookHosts @26 :List(Text);
 }
 
 enum TokenKind {

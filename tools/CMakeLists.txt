@@ -1,5 +1,5 @@
 layer(home home USES posix)
-layer(service service USES views access monitoring records tls uploads actors_system)
+layer(service service USES views access monitoring records tls uploads actors_system HIDES rpc)
 layer(admin admin USES service rpc)
 layer(http http USES service tls HIDES admin)
 layer(daemon daemon USES home views backup tls HIDES http logs host link remote)

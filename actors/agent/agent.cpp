@@ -80,6 +80,10 @@ class AgentShell {
   }
 
   void on(Sampled sampled) {
+    if (!sampled.usage.empty()) {
+      machine_->link->send(
+          encode<AgentMessage>(UsageReport{.sent_at = self_.uptime(), .runs = std::move(sampled.usage)}));
+    }
     for (auto& [key, sample] : sampled.samples) state_.note(key, std::move(sample));
     if (sampled.last_of) {
       if (auto ended = ending_.extract(*sampled.last_of))

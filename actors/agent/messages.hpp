@@ -48,6 +48,7 @@ struct SamplerUp {};
 struct Sampled {
   std::vector<std::pair<RunKey, Sample>> samples;
   std::optional<RunKey> last_of;  // It answers SampleLast, if only with nothing.
+  std::vector<RunUsage> usage;
 };
 
 struct Heartbeat {};

@@ -45,17 +45,21 @@ class SamplerShell {
     Sampled sampled{.last_of = readings.last_of};
     std::vector<RunKey> read;
     bool news = readings.last_of.has_value();
+    bool usage_due = news;
     for (const Reading& reading : readings.result.value_or(std::vector<Reading>{})) {
       const auto run = runs_.find(reading.key);
       if (run == runs_.end()) continue;
       run->second.take(reading, self_.uptime(), self_.now());
       news = news || run->second.has_news();
+      usage_due = usage_due || run->second.usage_due();
       read.push_back(reading.key);
     }
-    if (news) {
-      for (const RunKey& key : read) sampled.samples.emplace_back(key, runs_.at(key).report());
-      self_.send(agent_, std::move(sampled));
+    for (const RunKey& key : read) {
+      if (news) sampled.samples.emplace_back(key, runs_.at(key).report());
+      if (auto usage = usage_due ? runs_.at(key).take_usage() : std::nullopt)
+        sampled.usage.push_back(std::move(*usage));
     }
+    if (news || !sampled.usage.empty()) self_.send(agent_, std::move(sampled));
     if (readings.result) {
       plan();
     } else {
@@ -70,7 +74,9 @@ class SamplerShell {
 
  private:
   void track(const WatchedRun& subject) {
-    runs_.try_emplace(subject.key, subject, self_.uptime()).first->second.update(subject, self_.uptime());
+    const bool just_started = self_.now() - subject.started_at < 1s;
+    runs_.try_emplace(subject.key, subject, self_.uptime(), just_started)
+        .first->second.update(subject, self_.uptime());
   }
 
   void plan() {

@@ -1,5 +1,6 @@
 #include "actors/common/shell.hpp"
 #include "actors/controller/bad_nodes.hpp"
+#include "actors/controller/monitors.hpp"
 
 namespace troupe {
 namespace {
@@ -22,6 +23,10 @@ class ClusterShell {
     start_prober(directory, controller);
     start_bisect(directory);
     start_quarantine(directory, controller);
+    start_metrics(directory, controller);
+    start_alerts(directory, controller);
+    start_courier(directory, controller);
+    if (controller->surveys) start_surveyor(directory, controller);
     // Some may have crashed while there was no Cluster to hear of it.
     for (const auto& child : directory.children(self_.name())) directory.revive(child);
   }

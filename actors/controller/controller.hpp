@@ -14,6 +14,11 @@
 
 namespace troupe {
 
+class UsageBoard;
+struct AlertRule;
+struct Notice;
+struct Vitals;
+
 // A value of the moment. Any thread reads it, and the Config actor alone replaces it.
 template <class T>
 class Live {
@@ -46,6 +51,10 @@ struct Controller {
   std::function<std::string()> new_secret;
   std::shared_ptr<PlanCache> plans = std::make_shared<PlanCache>();
   std::shared_ptr<Board> board = std::make_shared<Board>();
+  std::shared_ptr<UsageBoard> usage;
+  std::shared_ptr<Vitals> vitals;
+  bool surveys = false;  // It keeps series of its pools, nodes and services.
+  std::function<void(const AlertRule&, const Notice&, const Reply<>&)> deliver;
 };
 
 // Each does nothing if that actor is already there.

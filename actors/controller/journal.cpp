@@ -1,5 +1,6 @@
 #include "actors/common/shell.hpp"
 #include "actors/controller/controller.hpp"
+#include "actors/controller/monitors.hpp"
 
 namespace troupe {
 namespace {
@@ -9,12 +10,12 @@ namespace {
 class JournalShell {
  public:
   JournalShell(Self<JournalActor> self, const Controller* controller)
-      : self_(std::move(self)), store_(*controller->store) {
+      : self_(std::move(self)), store_(*controller->store), vitals_(*controller->vitals) {
     store_.read([drained = self_.reply<Loaded<void>>()](const Snapshot& /*snapshot*/) { drained({}); });
   }
 
   // The Journal before this one may have left a write whose watchers were never woken.
-  void on(const Loaded<void>& /*drained*/) { self_.send(feed_address(), Committed{.unknown = true}); }
+  void on(const Loaded<void>& /*drained*/) { announce({.unknown = true}); }
 
   void on(Commit commit) {
     waiting_.push_back(std::move(commit));
@@ -32,7 +33,9 @@ class JournalShell {
       commit.done(written.result);
       committed.tasks.insert(committed.tasks.end(), commit.tasks.begin(), commit.tasks.end());
     }
-    if (written.result) self_.send(feed_address(), std::move(committed));
+    vitals_.syncs.add(self_.uptime() - began_);
+    if (!written.result) ++vitals_.failed_syncs;
+    if (written.result) announce(std::move(committed));
     advance();
   }
 
@@ -43,11 +46,17 @@ class JournalShell {
   }
 
  private:
+  void announce(Committed committed) const {
+    if (committed.unknown || !committed.tasks.empty()) self_.send(alerts_address(), committed);
+    self_.send(feed_address(), std::move(committed));
+  }
+
   void advance() {
     if (writing_.empty() && !waiting_.empty()) {
       writing_ = std::exchange(waiting_, {});
       Batch group;
       for (Commit& commit : writing_) std::ranges::move(commit.batch, std::back_inserter(group));
+      began_ = self_.uptime();
       store_.write(std::move(group), self_.reply<Written>());
     }
     if (!waiting_.empty()) return;
@@ -56,6 +65,8 @@ class JournalShell {
 
   Self<JournalActor> self_;
   Store& store_;
+  Vitals& vitals_;
+  Uptime began_;
   std::vector<Commit> writing_;
   std::vector<Commit> waiting_;
   std::vector<Read> reads_;

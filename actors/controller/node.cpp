@@ -1,6 +1,7 @@
 #include "actors/common/shell.hpp"
 #include "actors/controller/bad_nodes.hpp"
 #include "actors/controller/controller.hpp"
+#include "actors/controller/monitors.hpp"
 #include "persistence/records/audit.hpp"
 #include "persistence/records/cluster.hpp"
 #include "persistence/records/indexes.hpp"
@@ -74,6 +75,10 @@ class NodeShell {
     } else if (frame.bytes.empty()) {
       keeper_.presence().hung_up();
     } else if (auto message = decode<AgentMessage>(frame.bytes)) {
+      if (auto* usage = std::get_if<UsageReport>(&*message)) {
+        take_usage(self_.directory(), *controller_, name_, std::move(*usage));
+        return;
+      }
       if (const auto* report = std::get_if<Report>(&*message))
         controller_->board->post(name_, *report, self_.now());
       keeper_.receive(std::move(*message), view_, self_.uptime());
@@ -130,6 +135,7 @@ class NodeShell {
     const bool news = std::exchange(unsure_, !written.result) || storing_ != stored_;
     if (written.result && news) {
       tell_pools();
+      self_.send(alerts_address(), Stirred{.node = name_});
       tell_quarantine();
     }
     for (const Reply<>& reply : std::exchange(replies_, {})) reply(written.result);

@@ -4,6 +4,7 @@
 #include "persistence/records/indexes.hpp"
 #include "persistence/records/tasks.hpp"
 #include "runtime/lifecycle/roll_call.hpp"
+#include "runtime/model/vitals.hpp"
 #include "runtime/scheduling/pool_manager.hpp"
 
 namespace troupe {
@@ -104,7 +105,12 @@ class PoolShell {
   bool decide() {
     if (controller_->paused || !roll_.complete()) return false;
     catch_up();
+    const Uptime began = self_.uptime();
     const PoolDecisions decisions = manager_.decide();
+    Vitals& vitals = *controller_->vitals;
+    vitals.rounds.add(self_.uptime() - began);
+    vitals.offers += decisions.offers.size();
+    vitals.evictions += decisions.evictions.size();
     for (const Offer& offer : decisions.offers) self_.send(task_address(offer.task), offer);
     for (const RoomElsewhere& room : decisions.moves) self_.send(task_address(room.task), room);
     for (const Preempt& preempt : decisions.evictions) self_.send(task_address(preempt.task), preempt);

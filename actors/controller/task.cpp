@@ -1,9 +1,11 @@
 #include "actors/common/shell.hpp"
 #include "actors/controller/controller.hpp"
+#include "actors/controller/monitors.hpp"
 #include "persistence/records/audit.hpp"
 #include "persistence/records/tasks.hpp"
 #include "runtime/base/rare.hpp"
 #include "runtime/lifecycle/sequel.hpp"
+#include "runtime/lifecycle/services.hpp"
 #include "runtime/lifecycle/task_effects.hpp"
 
 namespace troupe {
@@ -154,6 +156,7 @@ class TaskShell {
               .task = id_, .from = life_, .quoted = serial_from(node), .assignment = std::move(assignment)});
     }
     for (const Reply<>& reply : std::exchange(replies_, {})) reply({});
+    tell_surveyor();
     if (is_final(task_.state.status)) {
       retire();
       return;
@@ -183,6 +186,16 @@ class TaskShell {
                         .task = self_.directory().fresh_incarnation()};
     claims_[name] = {.standing = standing, .ticket = ticket};
     self_.send(pool, claim_on(name, task_, ticket));
+  }
+
+  void tell_surveyor() const {
+    if (!task_.plan->is_service() || task_.attempts.empty()) return;
+    Serving serving{.task = id_, .ended = is_final(task_.state.status)};
+    for (const Replica& replica : task_.replicas) {
+      serving.ready += serves(replica, *task_.plan) ? 1 : 0;
+      serving.restarts += replica.restarts;
+    }
+    self_.send(surveyor_address(), serving);
   }
 
   void supervise(Time now) {

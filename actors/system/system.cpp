@@ -10,8 +10,10 @@
 
 #include "actors/agent/messages.hpp"
 #include "actors/controller/bad_nodes.hpp"
+#include "actors/controller/monitors.hpp"
 #include "persistence/records/audit.hpp"
 #include "persistence/records/cluster.hpp"
+#include "runtime/monitoring/usage_board.hpp"
 
 namespace troupe {
 namespace {
@@ -64,7 +66,11 @@ void System::run_controller(const ControllerWiring& wiring) {
                 .local = !wiring.config.nodes.empty(),
                 .link_to = wiring.link_to,
                 .user = wiring.user,
-                .new_secret = wiring.new_secret};
+                .new_secret = wiring.new_secret,
+                .usage = std::make_shared<UsageBoard>(),
+                .vitals = std::make_shared<Vitals>(),
+                .surveys = wiring.surveys,
+                .deliver = wiring.deliver};
   controller.config->set(std::make_shared<const ClusterConfig>(wiring.config));
   controller.rules->set(std::make_shared<const NodeRules>(read_node_rules(*wiring.store->snapshot())));
   start_cluster(*parts_->directory, &controller);
@@ -217,6 +223,14 @@ void System::amend_catalog(std::function<Batch(const Snapshot&)> decide, Reply<>
 }
 
 const Board& System::board() const { return *parts_->controller.board; }
+const UsageBoard& System::usage() const { return *parts_->controller.usage; }
+const Vitals& System::vitals() const { return *parts_->controller.vitals; }
+
+void System::amend_alerts(std::function<Batch(const Snapshot&)> decide, Reply<> done, Trail trail) {
+  parts_->directory->send(
+      alerts_address(),
+      Amend{.decide = std::move(decide), .done = std::move(done), .trail = std::move(trail)});
+}
 
 void System::describe(const NodeName& node, Profile profile, std::vector<CardUse> cards) {
   parts_->directory->send(agent_address(node),

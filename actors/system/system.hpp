@@ -20,7 +20,11 @@ namespace troupe {
 
 class Board;
 class PoolManager;
+class UsageBoard;
+struct AlertRule;
+struct Notice;
 struct Rigging;
+struct Vitals;
 
 // The ports must outlive the System, and the store must hold what `plan_boot` gave for this epoch.
 struct ControllerWiring {
@@ -33,6 +37,9 @@ struct ControllerWiring {
   UserName user{"root"};                          // Whom health checks run as.
   // For each run of the built-in probe, which refuses an empty one.
   std::function<std::string()> new_secret = [] { return std::string(); };
+  bool surveys = false;  // It keeps series of its pools, nodes and services.
+  // To the rule's webhook, without blocking. Only Unavailable is tried again.
+  std::function<void(const AlertRule&, const Notice&, const Reply<>&)> deliver;
 };
 
 struct AgentWiring {
@@ -84,6 +91,10 @@ class System {
   // `decide` throws Failure to refuse.
   void amend_catalog(std::function<Batch(const Snapshot&)> decide, Reply<> done, Trail trail = {});
   [[nodiscard]] const Board& board() const;
+  [[nodiscard]] const UsageBoard& usage() const;
+  [[nodiscard]] const Vitals& vitals() const;
+  // `decide` throws Failure to refuse.
+  void amend_alerts(std::function<Batch(const Snapshot&)> decide, Reply<> done, Trail trail = {});
   void cordon(const NodeName& node, const Cordon& cordon, Reply<> done, Trail trail = {});
   // Each is called off once `wanted` has expired. The second uses the built-in probe, in the room of `host`.
   void bisect(BisectOrder order, std::weak_ptr<void> wanted, std::function<void(const std::string&)> progress,

@@ -5,3 +5,4 @@ replicas: 2
 command: [python3, examples/service/serve.py]
 ports: {http: 0}
 health_check: {port: http, path: /healthz, timeout: 1m}
+metrics: {port: http}

@@ -5,9 +5,7 @@
 
 namespace troupe {
 
-std::string place_of(Time time) {
-  return keys::number(static_cast<std::uint64_t>(std::max(time, Time{}).time_since_epoch().count()));
-}
+std::string place_of(Time time) { return keys::moment(time); }
 
 std::string place_of(const AuditEntry& entry) { return place_of(entry.time) + keys::number(entry.serial); }
 

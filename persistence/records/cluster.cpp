@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "persistence/records/accounts.hpp"
 #include "persistence/records/keys.hpp"
 #include "persistence/records/reading.hpp"
 #include "persistence/records/tasks.hpp"
@@ -105,6 +106,7 @@ Boot plan_boot(const Snapshot& snapshot, const ClusterConfig& config) {
   Boot boot{.epoch = {read_epoch(snapshot).value + 1}};
   boot.batch = {{.key = keys::format, .value = keys::number(store_format)}, write_epoch(boot.epoch)};
   std::ranges::move(adopt_earlier_tasks(snapshot), std::back_inserter(boot.batch));
+  std::ranges::move(account_for_earlier_tasks(snapshot), std::back_inserter(boot.batch));
   // A node that has joined is left to its actor, which knows whether its tasks let it change pools.
   if (config.nodes.empty()) return boot;
   for (const Node& node : read_nodes(snapshot)) boot.batch.push_back({.key = keys::node(node.name)});

@@ -18,6 +18,10 @@ inline std::string number(std::uint64_t value) {
   return bytes;
 }
 
+inline std::string moment(Time time) {
+  return number(static_cast<std::uint64_t>(std::max(time, Time{}).time_since_epoch().count()));
+}
+
 inline std::uint64_t last_number(std::string_view bytes) {
   std::uint64_t value = 0;
   for (const char byte : bytes.substr(bytes.size() - 8)) {
@@ -46,6 +50,15 @@ inline constexpr const char* has_columns = "meta/has-columns";
 inline constexpr const char* states = "task/";
 inline constexpr const char* indexes = "index/";
 inline constexpr const char* removals = "removal/";  // Deleted tasks whose logs may still be there.
+inline constexpr const char* series = "series/";     // A tier's byte, a segment, a subject and a time follow.
+inline constexpr const char* series_state = "meta/series";
+inline constexpr const char* accounts = "account/";  // When a task finished, and its id, follow.
+inline constexpr const char* has_accounts = "meta/has-accounts";
+inline constexpr const char* alert_rules = "alert-rule/";      // An owner and a name follow.
+inline constexpr const char* alert_watches = "alert-watch/";   // A task's id or a node's name follows.
+inline constexpr const char* alert_notices = "alert-notice/";  // A serial follows.
+inline constexpr const char* alert_posts = "alert-post/";  // Undelivered: a rule's id and a serial follow.
+inline constexpr const char* alert_state = "meta/alerts";
 
 inline std::string node(const NodeName& name) { return nodes + name.value; }
 inline std::string token(const TokenId& id) { return tokens + id.value; }
@@ -69,5 +82,6 @@ inline std::string replicas(TaskId task, AttemptNumber attempt) {
   return replicas(task) + number(attempt.value);
 }
 inline std::string events(TaskId task) { return "event/" + number(task.value); }
+inline std::string notices(TaskId task) { return "notice/" + number(task.value); }
 
 }  // namespace troupe::keys

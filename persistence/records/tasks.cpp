@@ -4,8 +4,10 @@
 
 #include <array>
 
+#include "persistence/records/accounts.hpp"
 #include "persistence/records/keys.hpp"
 #include "persistence/records/reading.hpp"
+#include "persistence/records/series.hpp"
 #include "runtime/base/format.hpp"
 
 namespace troupe {
@@ -123,6 +125,7 @@ void write_changes(Batch& batch, const Task& task, const Changes& changes, Index
   const TaskState& state = task.state;
   batch.push_back({.key = keys::state(state.id), .value = encode(state)});
   if (is_final(state.status)) batch.push_back({.key = keys::unfiled_task(state.id), .value = ""});
+  write_account(batch, task);
   const auto write_attempt = [&](const Attempt& attempt) {
     batch.push_back(
         {.key = keys::attempts(state.id) + keys::number(attempt.number.value), .value = encode(attempt)});
@@ -154,9 +157,10 @@ void write_removals(Batch& batch, const Snapshot& snapshot, const std::set<TaskI
     const auto task = reader.task(id);
     if (!task) continue;
     batch.push_back({.key = keys::state(id)});
-    for (const auto& prefix : {keys::attempts(id), keys::replicas(id), keys::events(id)}) {
+    for (const auto& prefix : {keys::attempts(id), keys::replicas(id), keys::events(id), keys::notices(id)}) {
       delete_all(batch, snapshot, prefix);
     }
+    if (!task->attempts.empty()) remove_series(batch, snapshot, task->state);
     for (const auto& key : index_keys(*task)) batch.push_back({.key = key});
     bool shared = false;
     scan_index(snapshot, Index::Plan, {task->state.plan.value}, true, [&](TaskId other) {

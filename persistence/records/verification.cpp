@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "persistence/records/accounts.hpp"
+#include "persistence/records/alerts.hpp"
 #include "persistence/records/catalog.hpp"
 #include "persistence/records/cluster.hpp"
 #include "persistence/records/keys.hpp"
 #include "persistence/records/reading.hpp"
+#include "persistence/records/series.hpp"
 #include "persistence/records/suspicions.hpp"
 #include "persistence/records/tasks.hpp"
 #include "runtime/base/format.hpp"
@@ -98,6 +101,9 @@ Verification verify_store(const Snapshot& snapshot) {
     read_tokens(snapshot);
     read_members(snapshot);
     check_catalog(snapshot);
+    read_series_state(snapshot);
+    read_alert_rules(snapshot);
+    scan_accounts(snapshot, {}, {}, [](const TaskAccount& /*sound*/) {});
   });
   if (found > most) result.problems.push_back(text("and {} more", found - most));
   return result;

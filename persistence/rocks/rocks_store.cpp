@@ -115,7 +115,13 @@ class RocksStore final : public DiskStore {
     if (failed_) reopen();
     if (failed_) return failure(*failed_);
     rocksdb::WriteBatch updates;
-    for (const auto& [key, value] : batch) value ? updates.Put(key, *value) : updates.Delete(key);
+    for (const auto& [key, value, sweeping] : batch) {
+      if (sweeping) {
+        updates.DeleteRange(key, past(key));
+      } else {
+        value ? updates.Put(key, *value) : updates.Delete(key);
+      }
+    }
     rocksdb::WriteOptions options;
     options.sync = true;
     const rocksdb::Status status = database_->Write(options, &updates);

@@ -140,6 +140,10 @@ static void put_team_settings(schema::ClusterConfig::Builder out, const ClusterC
   out.setAuditRetention(config.audit_retention.count());
   out.setRequestRate(config.request_rate);
   out.setQueueLimit(config.queue_limit);
+  out.setMetricsInterval(config.metrics.interval.count());
+  out.setMetricsRetention(config.metrics.retention.count());
+  out.setMetricsSize(config.metrics.size.value);
+  put(out.initWebhookHosts(count(config.webhook_hosts)), config.webhook_hosts);
   put_team_rules(out, config);
 }
 
@@ -148,6 +152,10 @@ static void get_team_settings(schema::ClusterConfig::Reader in, ClusterConfig& c
   config.audit_retention = Duration{in.getAuditRetention()};
   config.request_rate = in.getRequestRate();
   config.queue_limit = in.getQueueLimit();
+  config.metrics = {.interval = Duration{in.getMetricsInterval()},
+                    .retention = Duration{in.getMetricsRetention()},
+                    .size = {in.getMetricsSize()}};
+  config.webhook_hosts = get(in.getWebhookHosts());
   get_team_rules(in, config);
 }
 

@@ -72,12 +72,28 @@ void put(schema::Monitoring::Builder out, const Monitoring& monitoring) {
   out.setOutput(view(monitoring.output));
   out.setProgressPattern(view(monitoring.progress_pattern));
   out.setHangTimeout(monitoring.hang_timeout.count());
+  if (!monitoring.page) return;
+  auto page = out.initPage();
+  page.setPort(view(monitoring.page->port));
+  page.setPath(view(monitoring.page->path));
+  page.setRequests(view(monitoring.page->requests));
+  page.setErrors(view(monitoring.page->errors));
+  page.setLatency(view(monitoring.page->latency));
+}
+
+static MetricsPage get(schema::MetricsPage::Reader in) {
+  return {.port = get(in.getPort()),
+          .path = get(in.getPath()),
+          .requests = get(in.getRequests()),
+          .errors = get(in.getErrors()),
+          .latency = get(in.getLatency())};
 }
 
 Monitoring get(schema::Monitoring::Reader in) {
   return {.output = get(in.getOutput()),
           .progress_pattern = get(in.getProgressPattern()),
-          .hang_timeout = if_set(Duration{in.getHangTimeout()}).value_or(default_hang_timeout)};
+          .hang_timeout = if_set(Duration{in.getHangTimeout()}).value_or(default_hang_timeout),
+          .page = in.hasPage() ? std::optional(get(in.getPage())) : std::nullopt};
 }
 
 void put(schema::Steps::Builder out, const Steps& steps) {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "runtime/codec/mapping.hpp"
+#include "runtime/codec/series.hpp"
 #include "schemas/node.capnp.h"
 
 namespace troupe {
@@ -58,13 +59,16 @@ static void put(schema::Assignment::Builder out, const Assignment& assignment) {
              put(each.initKey(), replica.key);
              put(each.initGpus(), replica.gpus);
              each.setStarted(replica.started);
+             if (!replica.page_at.empty()) each.setPageAt(view(replica.page_at));
            });
 }
 
 static Assignment get(schema::Assignment::Reader in) {
   const auto replica = [](schema::DesiredReplica::Reader each) {
-    return DesiredReplica{
-        .key = get(each.getKey()), .gpus = get(each.getGpus()), .started = each.getStarted()};
+    return DesiredReplica{.key = get(each.getKey()),
+                          .gpus = get(each.getGpus()),
+                          .started = each.getStarted(),
+                          .page_at = get(each.getPageAt())};
   };
   Assignment assignment{
       .goal = from_wire<Goal>(in.getGoal()),
@@ -92,6 +96,7 @@ static void put(schema::Desired::Builder out, const Desired& desired) {
            [](schema::RunKey::Builder each, const RunKey& key) { put(each, key); });
   out.setOnLapse(static_cast<schema::OnLapse>(desired.terms.on_lapse));
   out.setLogLimit(desired.terms.log_limit.value);
+  out.setUsageInterval(desired.terms.usage_interval.count());
   put_each(out.initAssignments(count(desired.assignments)), desired.assignments,
            [](schema::Assignment::Builder each, const Assignment& assignment) { put(each, assignment); });
 }
@@ -101,7 +106,9 @@ static Desired get(schema::Desired::Reader in) {
       .header = get(in.getHeader()),
       .assignments = get_each(in.getAssignments(), [](schema::Assignment::Reader each) { return get(each); }),
       .spared = get_each(in.getSpared(), [](schema::RunKey::Reader each) { return get(each); }),
-      .terms = {.on_lapse = from_wire<OnLapse>(in.getOnLapse()), .log_limit = {in.getLogLimit()}}};
+      .terms = {.on_lapse = from_wire<OnLapse>(in.getOnLapse()),
+                .log_limit = {in.getLogLimit()},
+                .usage_interval = Duration{in.getUsageInterval()}}};
 }
 
 static void put(schema::Observation::Builder out, const Observation& observation) {
@@ -192,14 +199,34 @@ static Grant get(schema::Grant::Reader in) {
           .parting = in.getParting()};
 }
 
+static void put(schema::UsageReport::Builder out, const UsageReport& report) {
+  out.setSentAt(micros(report.sent_at));
+  put_each(out.initRuns(count(report.runs)), report.runs,
+           [](schema::RunUsage::Builder each, const RunUsage& run) {
+             put(each.initKey(), run.key);
+             each.setUntil(micros(run.until));
+             put(each.initUsage(), run.usage);
+           });
+}
+
+static UsageReport get(schema::UsageReport::Reader in) {
+  const auto run = [](schema::RunUsage::Reader each) {
+    return RunUsage{
+        .key = get(each.getKey()), .until = uptime_at(each.getUntil()), .usage = get(each.getUsage())};
+  };
+  return {.sent_at = uptime_at(in.getSentAt()), .runs = get_each(in.getRuns(), run)};
+}
+
 static void put(schema::AgentMessage::Builder out, const AgentMessage& message) {
   if (const auto* report = std::get_if<Report>(&message)) put(out.initReport(), *report);
   if (const auto* renewal = std::get_if<Renewal>(&message)) put(out.initRenewal(), *renewal);
+  if (const auto* usage = std::get_if<UsageReport>(&message)) put(out.initUsage(), *usage);
 }
 
 static AgentMessage get(schema::AgentMessage::Reader in) {
   if (in.isReport()) return get(in.getReport());
   if (in.isRenewal()) return get(in.getRenewal());
+  if (in.isUsage()) return get(in.getUsage());
   return {};
 }
 

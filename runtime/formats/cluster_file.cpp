@@ -7,6 +7,7 @@
 #include "runtime/base/format.hpp"
 #include "runtime/base/unicode.hpp"
 #include "runtime/formats/yaml.hpp"
+#include "runtime/model/web_address.hpp"
 #include "runtime/monitoring/patterns.hpp"
 
 namespace troupe {
@@ -75,6 +76,17 @@ void check_times(const ClusterRequest& request, const Value& document) {
   check("lease", request.lease, 24h);
   check("node_timeout", request.node_timeout, 365 * 24h);
   check("certificate_lifetime", request.certificate_lifetime, 3650 * 24h);
+}
+
+void check_metrics(const MetricsSettings& settings, const Value& document) {
+  const auto check = [&](std::string_view key, auto given, decltype(given) least, decltype(given) most) {
+    if (given >= least && given <= most) return;
+    document.find("metrics")->find(key)->position.refuse(
+        text("metrics.{}: write from {} to {}", key, least, most));
+  };
+  check("interval", settings.interval, 1s, 20s);
+  check("retention", settings.retention, 1h, 3650 * 24h);
+  check("size", settings.size, one_mebibyte, one_gibibyte * 65536);
 }
 
 void check_references(const ClusterRequest& request, const Value& document) {
@@ -181,6 +193,16 @@ const Fields& table(const LabelRule* /*type*/) {
   return fields;
 }
 
+const Fields& table(const MetricsSettings* /*type*/) {
+  using T = MetricsSettings;
+  static const auto fields =
+      Table<T>("MetricsSettings", Side::Input)
+          .field<&T::interval>("interval", "How often agents send what replicas have used.", {.least = 1})
+          .field<&T::retention>("retention", "How long it is kept.", {.least = 1})
+          .field<&T::size>("size", "The most that is kept; the oldest goes first.", {.least = 1});
+  return fields;
+}
+
 const Fields& table(const ClusterRequest* /*type*/) {
   using T = ClusterRequest;
   static const auto fields =
@@ -215,6 +237,9 @@ const Fields& table(const ClusterRequest* /*type*/) {
           .field<&T::request_rate>("request_rate", "Requests a second of each user.",
                                    {.least = 1, .most = 1'000'000})
           .field<&T::queue_limit>("queue_limit", "Live tasks of each user.", {.least = 1})
+          .field<&T::metrics>("metrics", "How usage is sampled and kept.")
+          .field<&T::webhook_hosts>("webhook_hosts", "The only hosts that alerts may be sent to.",
+                                    {.most = 256, .check = check_webhook_host})
           .field<&T::admins>("admins", "Users who may manage all tasks and nodes.",
                              {.most = 1024, .check = check_filled});
   return fields;
@@ -240,6 +265,7 @@ Result<ClusterFile> read_cluster(const Value& document) {
     file.request = from_value<ClusterRequest>(document, &file.ignored);
     for (Volume& volume : file.request.volumes) volume = tidied(std::move(volume));
     check_times(file.request, document);
+    check_metrics(file.request.metrics, document);
     check_references(file.request, document);
     check_policies(file.request, document);
     check_failure_rules(file.request, document);

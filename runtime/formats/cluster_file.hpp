@@ -26,6 +26,7 @@ const Fields& table(const NodeRequest* type);
 
 const Fields& table(const FailureRule* type);
 const Fields& table(const LabelRule* type);
+const Fields& table(const MetricsSettings* type);
 const Fields& table(const ClusterRequest* type);
 
 struct ClusterFile {

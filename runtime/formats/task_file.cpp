@@ -172,6 +172,10 @@ TaskFile read(const Value& document, const SubmitContext& context) {
         .refuse("it is too short to measure; give 1s or more");
   }
   plan.monitoring.progress_pattern = request.progress_pattern.value_or("");
+  if (request.metrics) {
+    // An empty mapping would not be sent.
+    request.metrics->port = plan.monitoring.page.emplace(read_page(*request.metrics, request, document)).port;
+  }
   if (request.output) {
     const bool anchored = plan.workdir.starts_with('/');
     plan.monitoring.output =

@@ -107,6 +107,13 @@ TaskRequest request_of(const TaskSettings& settings, const TaskPlan& plan) {
       recovery.fail_fast = {.exit_codes = budget.fatal_codes, .patterns = budget.fatal_patterns};
     }
   }
+  if (const auto& page = plan.monitoring.page) {
+    request.metrics = {.port = page->port,
+                       .path = page->path,
+                       .requests = if_any(page->requests),
+                       .errors = if_any(page->errors),
+                       .latency = if_any(page->latency)};
+  }
   set_surroundings(request, plan.surroundings);
   set_roles(request, plan);
   return request;

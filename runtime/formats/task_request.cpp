@@ -59,6 +59,19 @@ const Fields& table(const HealthCheckRequest* /*type*/) {
   return fields;
 }
 
+const Fields& table(const MetricsPageRequest* /*type*/) {
+  using T = MetricsPageRequest;
+  constexpr Rule name{.most = 256, .check = check_filled};
+  static const auto fields =
+      Table<T>("MetricsPageRequest", Side::Input)
+          .field<&T::port>("port", "The name of one of the task's ports.")
+          .field<&T::path>("path", "/metrics by default.", {.most = 1024})
+          .field<&T::requests>("requests", "Its counter of requests, if that has no usual name.", name)
+          .field<&T::errors>("errors", "Its counter of failed requests.", name)
+          .field<&T::latency>("latency", "Its histogram of their seconds.", name);
+  return fields;
+}
+
 const Fields& table(const DependencyRequest* /*type*/) {
   using T = DependencyRequest;
   static const auto fields = Table<T>("DependencyRequest", Side::Input)
@@ -163,6 +176,7 @@ const Fields& table(const TaskRequest* /*type*/) {
           .field<&T::ports>("ports", "Named ports; 0 picks a free one.",
                             {.most = 16, .check = check_identifier})
           .field<&T::health_check>("health_check", "When a replica is ready.")
+          .field<&T::metrics>("metrics", "Each replica's own page for Prometheus.")
           .field<&T::debug>("debug", "Whether a Ray cluster is kept after its job.")
           .field<&T::debug_hold>("debug_hold", "For how long; 600s by default. It turns debug on.")
           .field<&T::array>("array", "Members and how many run at once, as in 0-99%8.", inactive)

@@ -38,6 +38,14 @@ struct HealthCheckRequest {
   std::optional<Duration> timeout;
 };
 
+struct MetricsPageRequest {
+  std::optional<std::string> port;
+  std::optional<std::string> path;
+  std::optional<std::string> requests;
+  std::optional<std::string> errors;
+  std::optional<std::string> latency;
+};
+
 enum class Outcome : std::uint8_t { Success, Failure, Any };
 constexpr auto names(Outcome /*tag*/) { return name_list("success", "failure", "any"); }
 
@@ -96,6 +104,7 @@ struct TaskRequest {
   std::optional<std::string> progress_pattern;
   std::map<std::string, std::uint16_t> ports;
   std::optional<HealthCheckRequest> health_check;
+  std::optional<MetricsPageRequest> metrics;
   std::optional<bool> debug;
   std::optional<Duration> debug_hold;
   std::optional<std::string> array;
@@ -107,6 +116,7 @@ const Fields& table(const ResourceRequest* type);
 const Fields& table(const RoleRequest* type);
 const Fields& table(const MountRequest* type);
 const Fields& table(const HealthCheckRequest* type);
+const Fields& table(const MetricsPageRequest* type);
 const Fields& table(const DependencyRequest* type);
 const Fields& table(const FailFastRequest* type);
 const Fields& table(const RecoveryRequest* type);

@@ -64,6 +64,25 @@ std::vector<Mount> read_mounts(const TaskRequest& request, const Value& document
   return mounts;
 }
 
+// Its name. It may be given by its number, and left out if there is only one.
+std::string read_port(const std::optional<std::string>& given, const TaskRequest& request,
+                      const Value& document, std::string_view key) {
+  for (const auto& [name, number] : request.ports) {
+    if (given ? given == name || (number != 0 && given == std::to_string(number)) : request.ports.size() == 1)
+      return name;
+  }
+  refuse_at(document, key,
+            "its port must be one of `ports`; add one, such as `ports: {http: 0}`, and name it here");
+}
+
+void check_http_path(const std::optional<std::string>& path, const Value& document, std::string_view key) {
+  const auto plain = [](char letter) { return letter > ' ' && letter <= '~'; };
+  if (path && (!path->starts_with('/') || !std::ranges::all_of(*path, plain))) {
+    refuse_at(document, key,
+              "its path must start with /, and have spaces and other special characters percent-encoded");
+  }
+}
+
 HealthCheck read_health_check(const HealthCheckRequest& given, const TaskRequest& request,
                               const Value& document) {
   HealthCheck check{.port = given.port.value_or(""),
@@ -75,17 +94,8 @@ HealthCheck read_health_check(const HealthCheckRequest& given, const TaskRequest
     if (given.port || given.path) refuse("give it a command, or a port and a path, but not both");
     return check;
   }
-  if (!given.port && request.ports.size() == 1) check.port = request.ports.begin()->first;
-  const auto numbered = std::ranges::find_if(request.ports, [&](const auto& port) {
-    return port.second != 0 && std::to_string(port.second) == check.port;
-  });
-  if (numbered != request.ports.end()) check.port = numbered->first;
-  if (!request.ports.contains(check.port))
-    refuse("its port must be one of `ports`; add one, such as `ports: {http: 0}`, and name it here");
-  const auto plain = [](char letter) { return letter > ' ' && letter <= '~'; };
-  if (given.path && (!check.path.starts_with('/') || !std::ranges::all_of(check.path, plain))) {
-    refuse("its path must start with /, and have spaces and other special characters percent-encoded");
-  }
+  check.port = read_port(given.port, request, document, "health_check");
+  check_http_path(given.path, document, "health_check");
   return check;
 }
 
@@ -106,6 +116,15 @@ std::string resolve_path(const std::string& written, const SubmitContext& contex
     if (!part.empty() && part != ".") path /= part;
   }
   return path;
+}
+
+MetricsPage read_page(const MetricsPageRequest& given, const TaskRequest& request, const Value& document) {
+  check_http_path(given.path, document, "metrics");
+  return {.port = read_port(given.port, request, document, "metrics"),
+          .path = given.path.value_or(MetricsPage{}.path),
+          .requests = given.requests.value_or(""),
+          .errors = given.errors.value_or(""),
+          .latency = given.latency.value_or("")};
 }
 
 Surroundings read_surroundings(TaskRequest& request, const Value& document, const SubmitContext& context) {
@@ -131,7 +150,11 @@ Surroundings read_surroundings(TaskRequest& request, const Value& document, cons
     }
     around.ports[name] = {port};
   }
-  if (request.health_check) around.health_check = read_health_check(*request.health_check, request, document);
+  if (request.health_check) {
+    // An empty mapping would not be sent.
+    request.health_check->port =
+        if_any(around.health_check.emplace(read_health_check(*request.health_check, request, document)).port);
+  }
   return around;
 }
 

@@ -16,4 +16,6 @@ std::string resolve_path(const std::string& written, const SubmitContext& contex
 // What `upload` holds once the folder has been sent.
 inline constexpr std::string_view upload_prefix = "sha256:";
 
+MetricsPage read_page(const MetricsPageRequest& given, const TaskRequest& request, const Value& document);
+
 }  // namespace troupe

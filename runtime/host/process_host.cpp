@@ -126,6 +126,7 @@ void ProcessHost::read(std::vector<ReadingRequest> requests, Reply<std::vector<R
     done(guarded([&] {
       std::vector<Reading> readings;
       readings.reserve(requests.size());
+      reader_.begin_round();
       for (const ReadingRequest& request : requests) {
         const RunKey& key = request.subject.key;
         readings.push_back(reader_.read(request, folder_of(key), log_root(key)));

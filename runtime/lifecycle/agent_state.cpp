@@ -18,6 +18,7 @@ void AgentState::receive(const Desired& desired) {
     return;
   }
   if (!exchange_.receive(desired.header)) return;
+  usage_interval_ = desired.terms.usage_interval;
   std::set<RunKey> wanted;
   for (const Assignment& assignment : desired.assignments) {
     for (const DesiredReplica& replica : assignment.replicas) {
@@ -84,7 +85,9 @@ std::optional<WatchedRun> AgentState::subject(const RunKey& key) const {
                     .frozen_for = process.frozen_for,
                     .stopping = order->goal == Goal::Stop,
                     .storage_quota = quota == quotas.end() ? Bytes{} : quota->second,
-                    .folder_quotas = order->storage.folders};
+                    .folder_quotas = order->storage.folders,
+                    .page_at = order->replica.page_at,
+                    .usage_interval = usage_interval_};
 }
 
 std::vector<WatchedRun> AgentState::subjects() const {

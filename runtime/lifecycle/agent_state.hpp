@@ -51,6 +51,7 @@ class AgentState {
   Exchange exchange_;
   Profile profile_;
   std::vector<CardUse> cards_;
+  Duration usage_interval_{};
   std::map<RunKey, Run> runs_;
 };
 

@@ -85,7 +85,9 @@ void NodeKeeper::survey(NodeView& view, const ClusterConfig& config, Uptime now)
                                       .removed = !member_,
                                       .doubted = presence_.doubting()});
   node_.longest_lease = presence_.longest_lease(now);
-  view.set_terms({.on_lapse = config.on_lapse, .log_limit = config.log_limit}, node_.strays);
+  view.set_terms(
+      {.on_lapse = config.on_lapse, .log_limit = config.log_limit, .usage_interval = config.metrics.interval},
+      node_.strays);
 }
 
 bool NodeKeeper::prepare_grant(const NodeView& view, const ClusterConfig& config) {

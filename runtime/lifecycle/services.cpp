@@ -80,6 +80,12 @@ void tend_service(TaskEditor& editor) {
   }
 }
 
+bool serves(const Replica& replica, const TaskPlan& plan) {
+  const RunStatus& process = replica.process;
+  return process.started && !process.exit && !replica.unreachable &&
+         (!plan.surroundings.health_check || process.healthy);
+}
+
 std::optional<Time> next_restart(const Task& task) {
   std::optional<Time> first;
   if (!task.plan->is_service()) return first;

@@ -10,4 +10,7 @@ void tend_service(TaskEditor& editor);
 // When the first of them has waited long enough.
 std::optional<Time> next_restart(const Task& task);
 
+// Whether it runs, is in sight, and passes any health check.
+bool serves(const Replica& replica, const TaskPlan& plan);
+
 }  // namespace troupe

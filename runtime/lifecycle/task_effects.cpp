@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/frameworks/workloads.hpp"
 #include "runtime/lifecycle/outages.hpp"
 #include "runtime/lifecycle/storage.hpp"
 #include "runtime/supervision/recovery.hpp"
@@ -34,6 +35,13 @@ Monitoring monitoring_of(const TaskPlan& plan) {
     monitoring.output.clear();
   }
   return monitoring;
+}
+
+std::string page_of(const TaskPlan& plan, const Replica& replica) {
+  const auto& page = plan.monitoring.page;
+  if (!page || replica.ports.empty()) return "";
+  return endpoint_of(
+      {.address = replica.slot.address, .ports = {named_ports(plan, replica.ports)[page->port]}}, 0);
 }
 
 // What all of a task's assignments have in common.
@@ -152,7 +160,8 @@ std::map<NodeName, Assignment> assignments_of(const Task& task, const std::set<N
                  .replica = replica.index,
                  .run = replica.run},
          .gpus = {.gpus = replica.slot.gpus, .share = replica.slot.resources.card_share()},
-         .started = started});
+         .started = started,
+         .page_at = page_of(*task.plan, replica)});
     if (started || assignment.goal == Goal::Stop) continue;
     if (!gang) gang = gang_of(task);
     assignment.gang = gang;

@@ -101,15 +101,21 @@ void take_events(std::vector<CardSight>& sights) {
   }
 }
 
-void look_at(Handle device, CardSight& sight) {
+// Gives the library's answer about the memory.
+int read_use(Handle device, CardUse& use) {
   Utilization rates;
   Memory memory;
+  const int answer = call("nvmlDeviceGetMemoryInfo", device, &memory);
+  if (answer == Success) use.memory = Bytes{static_cast<std::int64_t>(memory.used)};
+  if (call("nvmlDeviceGetUtilizationRates", device, &rates) == Success) use.percent = rates.gpu;
+  return answer;
+}
+
+void look_at(Handle device, CardSight& sight) {
   unsigned long long errors = 0;
   unsigned processes = 0;
-  const int answer = call("nvmlDeviceGetMemoryInfo", device, &memory);
   sight.use = {.id = sight.use.id, .last_xid = sight.use.last_xid};
-  if (answer == Success) sight.use.memory = Bytes{static_cast<std::int64_t>(memory.used)};
-  if (call("nvmlDeviceGetUtilizationRates", device, &rates) == Success) sight.use.percent = rates.gpu;
+  const int answer = read_use(device, sight.use);
   if (call("nvmlDeviceGetTotalEccErrors", device, uncorrected, since_loading, &errors) == Success)
     sight.use.ecc_errors = errors;
   // With no room for a list, it only says whether there are any.
@@ -140,16 +146,14 @@ std::vector<CardSight> look_at_cards() {
   return sights;
 }
 
-std::optional<unsigned> gpu_percent(const std::vector<GpuId>& gpus) {
+std::vector<CardUse> use_of_cards(const std::vector<GpuId>& gpus) {
   const std::vector<Handle>& handles = inventory().handles;
-  std::optional<unsigned> busiest;
+  std::vector<CardUse> cards;
   for (const GpuId gpu : gpus) {
-    Utilization rates;
     if (gpu.value >= handles.size() || handles[gpu.value] == nullptr) continue;
-    if (call("nvmlDeviceGetUtilizationRates", handles[gpu.value], &rates) == Success)
-      busiest = std::max(busiest.value_or(0), rates.gpu);
+    read_use(handles[gpu.value], cards.emplace_back(CardUse{.id = gpu}));
   }
-  return busiest;
+  return cards;
 }
 
 }  // namespace troupe

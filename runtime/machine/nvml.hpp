@@ -28,7 +28,7 @@ struct CardSight {
 // One for each card. For one thread at a time.
 std::vector<CardSight> look_at_cards();
 
-// How much of the time the busiest of these GPUs ran a kernel. Empty if the library knows none of them.
-std::optional<unsigned> gpu_percent(const std::vector<GpuId>& gpus);
+// The utilisation and memory of those of these GPUs that the library knows.
+std::vector<CardUse> use_of_cards(const std::vector<GpuId>& gpus);
 
 }  // namespace troupe

@@ -45,8 +45,11 @@ Result<> MemoryStore::apply(const Batch& batch) {
   const auto refusal = [] { return failure(Fault::Storage, "No space left on device"); };
   if (failing_ && !world_.chance(stored_anyway_)) return refusal();
   if (data_.use_count() > 1) data_ = std::make_shared<Data>(*data_);
-  for (const auto& [key, value] : batch) {
-    if (value) {
+  for (const auto& [key, value, sweeping] : batch) {
+    if (sweeping) {
+      for (auto entry = data_->lower_bound(key); entry != data_->end() && entry->first.starts_with(key);)
+        entry = data_->erase(entry);
+    } else if (value) {
       (*data_)[key] = *value;
     } else {
       data_->erase(key);

@@ -38,6 +38,14 @@ struct HealthSettings {
   friend bool operator==(const HealthSettings&, const HealthSettings&) = default;
 };
 
+struct MetricsSettings {
+  Duration interval = 10s;
+  Duration retention = 90 * 24h;
+  Bytes size = one_gibibyte * 16;
+
+  friend bool operator==(const MetricsSettings&, const MetricsSettings&) = default;
+};
+
 // With any of these, only their keys may be used. The key `*` stands for all others.
 struct LabelRule {
   std::string key;
@@ -79,6 +87,8 @@ struct ClusterSettings {
   Duration audit_retention = 90 * 24h;
   std::uint32_t request_rate = 500;  // Of each user, as is the next.
   std::uint32_t queue_limit = 200'000;
+  MetricsSettings metrics;
+  Strings webhook_hosts;
 
   friend bool operator==(const ClusterSettings&, const ClusterSettings&) = default;
 

@@ -15,11 +15,23 @@ namespace troupe {
 
 inline constexpr Duration default_hang_timeout = 30min;
 
+// A replica's own page for Prometheus. An empty name of a metric stands for the usual ones.
+struct MetricsPage {
+  std::string port;  // Its name.
+  std::string path = "/metrics";
+  std::string requests;
+  std::string errors;
+  std::string latency;
+
+  friend bool operator==(const MetricsPage&, const MetricsPage&) = default;
+};
+
 // How a task's replicas are watched.
 struct Monitoring {
   std::string output;  // The folder of its checkpoints, if it names one.
   std::string progress_pattern;
   Duration hang_timeout = default_hang_timeout;
+  std::optional<MetricsPage> page;
   friend bool operator==(const Monitoring&, const Monitoring&) = default;
 };
 

@@ -11,6 +11,7 @@
 #include "runtime/model/plan.hpp"
 #include "runtime/model/preparation.hpp"
 #include "runtime/model/run.hpp"
+#include "runtime/model/usage.hpp"
 
 // The state that a Node and its Agent exchange. schemas/node.capnp is the manual.
 namespace troupe {
@@ -37,6 +38,7 @@ struct DesiredReplica {
   RunKey key;
   GpuUse gpus;
   bool started = false;
+  std::string page_at;  // ADDRESS:PORT of its metrics page, if it has one.
   friend bool operator==(const DesiredReplica&, const DesiredReplica&) = default;
 };
 
@@ -88,6 +90,7 @@ struct Header {
 struct Terms {
   OnLapse on_lapse = OnLapse::Freeze;
   Bytes log_limit;
+  Duration usage_interval{};  // None asks for no usage.
 
   friend bool operator==(const Terms&, const Terms&) = default;
 };
@@ -132,7 +135,7 @@ struct Grant {
 };
 
 // Empty stands for a kind that only a later version knows.
-using AgentMessage = std::variant<std::monostate, Report, Renewal>;
+using AgentMessage = std::variant<std::monostate, Report, Renewal, UsageReport>;
 using NodeMessage = std::variant<std::monostate, Desired, Grant>;
 
 // The versions of the protocol that one side speaks.

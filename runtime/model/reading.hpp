@@ -17,6 +17,8 @@ struct WatchedRun {
   bool stopping = false;
   Bytes storage_quota;
   std::vector<FolderQuota> folder_quotas;
+  std::string page_at;
+  Duration usage_interval{};
   friend bool operator==(const WatchedRun&, const WatchedRun&) = default;
 };
 
@@ -29,6 +31,25 @@ struct TreeUse {
   bool halted = false;
   bool blocked = false;
   std::string waits_in;
+  std::optional<Bytes> disk_read;  // The two parts of `stored`, where the kernel tells them.
+  std::optional<Bytes> disk_written;
+  Bytes memory;
+};
+
+// Totals over the TCP connections that a run has had.
+struct Traffic {
+  Bytes sent;
+  Bytes received;
+};
+
+// The counters of a replica's metrics page.
+struct Served {
+  Uptime read_at;
+  std::optional<double> requests;
+  std::optional<double> errors;
+  std::optional<double> timed;                     // How many requests the histogram has,
+  double seconds = 0;                              // how long they took together,
+  std::vector<std::pair<double, double>> buckets;  // and how many took at most so long, in order.
 };
 
 // It differs after any write to the files that were looked at.
@@ -44,9 +65,11 @@ struct Reading {
   std::uint64_t log_size = 0;
   std::string log;  // What is new; of a flood, its beginning and its end.
   std::optional<TreeUse> tree;
-  std::optional<unsigned> gpu_percent;  // Of its busiest GPU.
+  std::vector<CardUse> cards;  // Its real GPUs, unless it shares them.
   std::optional<FolderState> output;
   std::optional<StorageUse> storage;
+  std::optional<Traffic> traffic;
+  std::optional<Served> served;
 };
 
 struct ReadingRequest {

@@ -88,6 +88,7 @@ bool LogReader::advances(const ParsedLine& line) {
 
 void LogReader::count(const ParsedLine& line) {
   if (line.loss) steps_.loss = std::isfinite(*line.loss) ? line.loss : std::nullopt;
+  if (line.loss) losses_.add(Spread::of(*line.loss));
   if (line.source == StepSource::None || line.source < steps_.source) return;
   if (std::exchange(steps_.source, line.source) != line.source) steps_.first = line.step;
   steps_.last = line.step;

@@ -16,6 +16,8 @@ constexpr double least_passed_per_second = 1 << 20;
 // The kernel stamps files with the time of its last tick.
 constexpr Duration file_clock_lag = 10ms;
 
+bool is_busy(const CardUse& card) { return card.percent.value_or(0) >= least_gpu_percent; }
+
 // All that a verdict turns on.
 auto marks(const Sample& sample, Duration timeout) {
   return std::tuple(sample.quiet_for >= timeout, sample.idle_for >= timeout, sample.halted_for >= timeout,
@@ -35,9 +37,10 @@ bool storage_is_news(const std::optional<StorageUse>& told, const std::optional<
 
 }  // namespace
 
-RunTracker::RunTracker(WatchedRun subject, Uptime now)
+RunTracker::RunTracker(WatchedRun subject, Uptime now, bool just_started)
     : subject_(std::move(subject)),
       log_(subject_.monitoring.progress_pattern),
+      meter_(now, just_started),
       read_at_(now),
       moved_at_(now),
       worked_at_(now),
@@ -61,11 +64,16 @@ void RunTracker::take(const Reading& reading, Uptime now, Time wall) {
   if (log_.read(reading.log)) moved_at_ = now;
   if (reading.output) follow_output(*reading.output, now, wall);
   if (reading.storage) storage_ = reading.storage;
+  meter_.take(reading,
+              {.steps = log_.steps(),
+               .losses = log_.take_losses(),
+               .saved_ago = saved_at_ ? std::optional(now - *saved_at_) : std::nullopt},
+              now);
   // How it takes a stop says nothing about how it was.
   if (subject_.stopping) return;
   if (reading.tree) follow_tree(*reading.tree, now);
   // What cannot be seen is given the benefit of the doubt.
-  if (!reading.tree || reading.gpu_percent.value_or(0) >= least_gpu_percent) {
+  if (!reading.tree || std::ranges::any_of(reading.cards, is_busy)) {
     worked_at_ = now;
     busy_ = true;
   }
@@ -129,5 +137,10 @@ bool RunTracker::has_news() const {
 }
 
 Sample RunTracker::report() { return reported_.emplace(sample()); }
+
+std::optional<RunUsage> RunTracker::take_usage() {
+  auto usage = meter_.flush(subject_.key);
+  return subject_.usage_interval > Duration{} ? usage : std::nullopt;
+}
 
 }  // namespace troupe

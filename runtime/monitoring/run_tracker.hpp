@@ -2,13 +2,14 @@
 
 #include "runtime/model/reading.hpp"
 #include "runtime/monitoring/log_reader.hpp"
+#include "runtime/monitoring/usage_meter.hpp"
 
 namespace troupe {
 
 // Turns the readings of one run into samples, and paces both.
 class RunTracker {
  public:
-  RunTracker(WatchedRun subject, Uptime now);
+  RunTracker(WatchedRun subject, Uptime now, bool just_started = false);
 
   void update(WatchedRun subject, Uptime now);
   void take(const Reading& reading, Uptime now, Time wall);
@@ -20,6 +21,10 @@ class RunTracker {
   // Whether the controller should hear now: it has not for long, or a verdict may turn on this sample.
   [[nodiscard]] bool has_news() const;
   Sample report();
+
+  [[nodiscard]] bool usage_due() const { return meter_.due(subject_.usage_interval); }
+  // What it has used since the last call. Empty if the controller has not asked for that.
+  std::optional<RunUsage> take_usage();
 
  private:
   struct Window {
@@ -34,6 +39,7 @@ class RunTracker {
 
   WatchedRun subject_;
   LogReader log_;
+  UsageMeter meter_;
   std::uint64_t log_size_ = 0;
   Uptime read_at_;
   Uptime moved_at_;

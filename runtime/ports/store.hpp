@@ -15,6 +15,7 @@ namespace troupe {
 struct Write {
   std::string key;
   std::optional<std::string> value;  // Empty deletes the key.
+  bool sweeping = false;             // It deletes every key that starts with this one.
 };
 
 // Applied in order, all or nothing.

@@ -117,6 +117,7 @@ const Fields& table(const ConfigurationView* /*type*/) {
           .field<&T::ports>("ports", "As they were asked for; each replica has its own numbers.")
           .field<&T::health_check>("health_check", "When a replica is ready.")
           .field<&T::debug_hold>("debug_hold", "Seconds for which a Ray cluster outlasts its job.")
+          .field<&T::metrics>("metrics", "The port's name and the path of its metrics page.")
           .field<&T::output>("output", "The folder of its checkpoints.")
           .field<&T::progress_pattern>("progress_pattern", "Its own way to write steps and loss.")
           .field<&T::hang_timeout>("hang_timeout",

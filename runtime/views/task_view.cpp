@@ -2,6 +2,8 @@
 
 #include "runtime/base/format.hpp"
 #include "runtime/frameworks/workloads.hpp"
+#include "runtime/lifecycle/account.hpp"
+#include "runtime/lifecycle/services.hpp"
 #include "runtime/model/exit_text.hpp"
 
 namespace troupe {
@@ -40,9 +42,8 @@ ReplicaView view_of(const Replica& replica, const Task& task) {
   view.address = if_any(replica.slot.address);
   view.restarts = replica.restarts;
   if (!replica.ports.empty()) view.ports = named_ports(*task.plan, replica.ports);
-  const bool checked = task.plan->surroundings.health_check.has_value();
-  if (checked || task.plan->is_service())
-    view.ready = !exit && started && (!checked || replica.process.healthy);
+  if (task.plan->surroundings.health_check || task.plan->is_service())
+    view.ready = serves(replica, *task.plan);
   if (exit) {
     view.reason = code_of(reason_of(replica, *exit, task));
     view.message = view.status == ReplicaStatus::Succeeded ? "" : describe(*exit);
@@ -90,17 +91,9 @@ ProgressView view_of(const Headway& progress) {
 // Work that has to be done again, and the gap until that began. None while the gap lasts.
 std::optional<Duration> time_lost(const Task& task, std::size_t index) {
   const Attempt& attempt = task.attempts[index];
-  if (!attempt.finished_at || attempt.cause.reason == Reason::None ||
-      attempt.cause.reason == Reason::StopRequested) {
-    return std::nullopt;
-  }
+  if (!was_interrupted(attempt)) return std::nullopt;
   if (!attempt.started_at) return Duration{};
-  const Time ended = attempt.ending_at.value_or(*attempt.finished_at);
-  Time good_until =
-      attempt.cause.reason == Reason::Hang ? attempt.progress.moved_at.value_or(*attempt.started_at) : ended;
-  if (!task.plan->monitoring.output.empty()) {
-    good_until = attempt.progress.saved_at.value_or(*attempt.started_at);
-  }
+  const Time good_until = kept_until(attempt, *task.plan);
   std::optional<Time> resumed = task.state.finished_at;
   for (std::size_t later = task.attempts.size() - 1; later > index; --later) {
     if (task.attempts[later].started_at) resumed = task.attempts[later].started_at;
@@ -133,6 +126,7 @@ ConfigurationView configuration_of(const TaskPlan& plan) {
   for (const Mount& mount : around.mounts) view.mounts.push_back(view_of(mount));
   if (around.health_check) view.health_check = view_of(*around.health_check);
   if (plan.debug_hold > Duration{}) view.debug_hold = plan.debug_hold;
+  if (const auto& page = plan.monitoring.page) view.metrics = page->port + page->path;
   view.fail_fast_exit_codes = plan.recovery.fatal_codes;
   view.fail_fast_patterns = plan.recovery.fatal_patterns;
   if (plan.recovery.enabled) view.hang_timeout = plan.monitoring.hang_timeout;

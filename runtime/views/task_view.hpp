@@ -110,6 +110,7 @@ struct ConfigurationView {
   std::map<std::string, Port> ports;
   std::optional<HealthCheckView> health_check;
   std::optional<Duration> debug_hold;
+  std::optional<std::string> metrics;
 };
 
 struct TaskView {

@@ -36,62 +36,11 @@ TokenView view_of(const Token& token) {
           .revoked_at = token.revoked_at};
 }
 
-LiveTaskView live_view_of(const Task& task, const Board& board) {
-  const TaskState& state = task.state;
-  const bool placed = task.live_attempt() != nullptr;
-  LiveTaskView view{.id = state.id,
-                    .owner = state.owner,
-                    .pool = placed && !state.actual_pool.value.empty() ? state.actual_pool : task.plan->pool,
-                    .status = state.status,
-                    .replica_count = task.plan->replica_count(),
-                    .resources = view_of(task.plan->sized_as(state.spec).total())};
-  std::uint32_t sum = 0;
-  std::uint32_t cards = 0;
-  for (const Replica& replica : task.replicas) {
-    if (!placed || replica.unreachable) continue;
-    const auto readings = board.of(replica.slot.node);
-    for (const CardUse& card : readings->cards) {
-      if (!card.percent || std::ranges::count(replica.slot.gpus, card.id) == 0) continue;
-      sum += *card.percent;
-      ++cards;
-    }
-  }
-  if (cards != 0) view.gpu_utilisation = sum / cards;
-  return view;
-}
-
-const Fields& table(const LiveTaskView* /*type*/) {
-  using T = LiveTaskView;
-  static const auto fields =
-      Table<T>("LiveTask", Side::Output)
-          .field<&T::id>("id", "Its id.")
-          .field<&T::name>("name", "Null unless the caller may see the task.")
-          .field<&T::owner>("owner", "Who submitted it.")
-          .field<&T::pool>("pool", "Where it runs or waits.")
-          .field<&T::status>("status", "Its status.")
-          .field<&T::replica_count>("replica_count", "Over all roles.")
-          .field<&T::resources>("resources", "Of all replicas together.")
-          .field<&T::gpu_utilisation>("gpu_utilisation", "Percent, over its real GPUs; null if it has none.");
-  return fields;
-}
-
 const Fields& table(const PageQuery* /*type*/) {
   using T = PageQuery;
   static const auto fields =
       Table<T>("PageQuery", Side::Input)
           .field<&T::limit>("limit", "At most this many, in the order of their names or ids; 0 for all.")
-          .field<&T::cursor>("cursor", "The Next-Cursor header of the page before.", {.most = 1024});
-  return fields;
-}
-
-const Fields& table(const LiveQuery* /*type*/) {
-  using T = LiveQuery;
-  static const auto fields =
-      Table<T>("LiveQuery", Side::Input)
-          .field<&T::status>("status", "Any of these statuses.")
-          .field<&T::pool>("pool", "Submitted to this pool.")
-          .field<&T::user>("user", "This user's.")
-          .field<&T::limit>("limit", "At most this many; 0 for all.")
           .field<&T::cursor>("cursor", "The Next-Cursor header of the page before.", {.most = 1024});
   return fields;
 }

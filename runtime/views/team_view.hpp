@@ -10,28 +10,8 @@
 // Sharing, projects, tokens and the audit log, as the API shows and takes them.
 namespace troupe {
 
-// What every user may know of any live task.
-struct LiveTaskView {
-  TaskId id;
-  UserName owner;
-  PoolName pool;
-  Status status = Status::Pending;
-  std::uint32_t replica_count = 0;
-  ResourcesView resources;
-  std::optional<std::uint32_t> gpu_utilisation;
-  std::optional<std::string> name;
-};
-
 struct PageQuery {
   std::uint32_t limit = 0;
-  std::optional<std::string> cursor;
-};
-
-struct LiveQuery {
-  std::vector<Status> status;
-  std::optional<PoolName> pool;
-  std::optional<UserName> user;
-  std::uint32_t limit = 1000;
   std::optional<std::string> cursor;
 };
 
@@ -105,9 +85,7 @@ struct AuditQuery {
   [[nodiscard]] bool matches(const AuditEntry& entry) const;
 };
 
-const Fields& table(const LiveTaskView* type);
 const Fields& table(const PageQuery* type);
-const Fields& table(const LiveQuery* type);
 const Fields& table(const Revision* type);
 const Fields& table(const MountObstacle* type);
 const Fields& table(const CloneView* type);
@@ -124,7 +102,5 @@ const Fields& table(const AuditEntry* type);
 Result<> check_user(std::string_view name);
 
 TokenView view_of(const Token& token);
-// Without its name. A task that waits has no replicas.
-LiveTaskView live_view_of(const Task& task, const Board& board);
 
 }  // namespace troupe

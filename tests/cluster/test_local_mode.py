@@ -215,6 +215,7 @@ def test_a_home_of_store_format_3_opens_whole(troupe):
     assert troupe.json("project", "show", "nlp")["members"] == ["bo"] and troupe.json("label-rule", "ls")
     assert troupe.show(1)["shared_with"] == ["bo"] and troupe.json("admin", "verify")["problems"] == []
     assert troupe.json("admin", "audit", "--action", "revise", "--since", "2026-01-01")[0]["tasks"] == [1]
+    assert troupe.json("report", "--since", "2026-01-01")["users"][0]["count"] == 3
     # Its tasks and its secret are root's.
     if os.geteuid() == 0:
         assert troupe.out("logs", int(troupe.out("resubmit", 1)), "-f") == "snapshot\nhsifdrows\n"

@@ -68,6 +68,11 @@ class Stage:
         self.post(role or self.role, kind, {"name": name, **keys})
         return name
 
+    def fire(self):
+        name = self.added(None, "alerts", on="status")
+        self.post(self.role, f"tasks/{self.post(self.role, 'tasks', {'command': 'true'})['id']}/stop")
+        return f"?alert={name}&after=0"
+
     def node(self):
         self.team.agent(name := self.name(), "--login-only")
         return name
@@ -107,6 +112,13 @@ def table(s):
         **dict.fromkeys(("openapi", "status", "listNodes", "listPools", "getCapacity", "listPolicies", "listVolumes",
                          "listReservations", "listSecrets", "listProjects", "listLabelRules", "listLiveTasks"),
                         (USERS, call())),
+        **dict.fromkeys(("prometheus", "reportTasks", "reportResources", "reportIdle", "reportServices", "listAlerts",
+                         "listAlertEvents"), (USERS, call())),
+        "addAlert": (USERS, call(body=new(on="metric", metric="loss", above="3"))),
+        "getAlert": ({"owner"}, call(lambda: s.added("owner", "alerts", on="stall"))),
+        "editAlert": ({"owner"}, call(lambda: s.added("owner", "alerts", on="stall"), {"all": True})),
+        "deleteAlert": (USERS, call(lambda: s.added(None, "alerts", on="node"))),
+        "followAlertEvents": (USERS, call(query=s.fire)),
         **dict.fromkeys(("listTasks", "listTokens"), (USERS, call(query="?all=true"))),
         **dict.fromkeys(("listAudit", "askActors", "verifyStore", "shutDown"), (ADMINS, call())),
         "applyConfiguration": (ADMINS, call(body={"admins": ["ops"]})),
@@ -144,7 +156,7 @@ def table(s):
         "submitTask": (USERS, call(body=task)),
         "submitBatch": (USERS, call(body={"tasks": [task, task]})),
         **dict.fromkeys(("getTask", "watchTask", "explainTask", "listEvents", "followEvents", "getLogs", "getLogLines",
-                         "getClone"), (READERS, call(s.done))),
+                         "getClone", "getMetrics"), (READERS, call(s.done))),
         "cloneTask": (READERS, call(s.done, {"project": None, "name": "copy", "command": "true"})),
         **dict.fromkeys(("stopTask", "holdTask"), (STEERERS, call(s.queued))),
         "releaseTask": (STEERERS, call(s.held)),
@@ -202,7 +214,12 @@ def test_every_route_lets_in_whom_it_should_and_answers_as_described(team):
             response.connection.close()
             assert role in allowed, (name, role)
             continue
-        kind, reply = response.getheader("Content-Type"), api.finish(response)
+        kind = response.getheader("Content-Type")
+        if name == "followAlertEvents" and response.status == 200:
+            reply = response.readline()
+            response.connection.close()
+        else:
+            reply = api.finish(response)
         context = (name, role, response.status, reply)
         if role == "nobody" and role not in allowed:
             assert response.status == 401, context

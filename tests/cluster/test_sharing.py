@@ -61,9 +61,10 @@ def test_everyone_sees_the_size_of_a_live_task_and_nothing_else(team):
     ana.reach(first, "Running")
     second = bo.submit("true", "--gpus", 1)
     bo.reach(second, "Queued")
-    assert bo.json("top")[1] == {"id": first, "name": None, "owner": "ana", "pool": "default", "status": "Running",
-                                 "replica_count": 2, "resources": {"gpus": 8, "cpus": 2, "memory": None},
-                                 "gpu_utilisation": None}
+    assert {key: value for key, value in bo.json("top")[1].items() if value and key not in ("cpu", "memory")} == {
+        "id": first, "owner": "ana", "pool": "default", "status": "Running", "replica_count": 2,
+        "resources": {"gpus": 8, "cpus": 2, "memory": None}}
+    assert bo.json("top", "--name", "moon") == []
     assert f"task {first} (ana" in bo.out("why", second) and ana.json("top")[1]["name"] == "moonshot"
     for words in (["why", second], ["show", second], ["events", second], ["top"], ["nodes"], ["pools"], ["status"]):
         assert "moon" not in bo.out(*words, "--json")

@@ -10,10 +10,7 @@ foreach(source IN LISTS sources)
   file(COPY ${seeds} DESTINATION ${PROJECT_BINARY_DIR}/corpus/${name} PATTERN *.capnp.txt EXCLUDE)
 endforeach()
 
-# The whole layer would bring the scheduler with it.
-set(requests bisect_view catalog_view queries rule_view session_queries)
-list(TRANSFORM requests REPLACE ".+" "${PROJECT_SOURCE_DIR}/runtime/views/\\0.cpp")
-target_sources(fuzz-api_body PRIVATE ${requests})
+target_link_libraries(fuzz-api_body PRIVATE views)
 
 # A message's seed is in Cap'n Proto's text, in a file named TYPE.WHAT.capnp.txt.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/corpus/node_message)

@@ -2,12 +2,15 @@
 #include "runtime/formats/json.hpp"
 #include "runtime/formats/task_file.hpp"
 #include "runtime/views/admin_view.hpp"
+#include "runtime/views/alert_view.hpp"
 #include "runtime/views/bisect_view.hpp"
 #include "runtime/views/catalog_view.hpp"
 #include "runtime/views/queries.hpp"
+#include "runtime/views/report_view.hpp"
 #include "runtime/views/rule_view.hpp"
 #include "runtime/views/session_queries.hpp"
 #include "runtime/views/team_view.hpp"
+#include "runtime/views/top_view.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace troupe {
@@ -34,8 +37,8 @@ void fuzz(std::string_view input) {
   accepted(guarded([&] { return read_bisect(*body); }));
   read_as<TaskBatch, TaskUpdate, NodePolicy, ReservationRequest>(*body);
   read_as<Volume, AssetRequest, SecretRequest, UploadQuery>(*body);
-  read_as<Revision, ProjectUpdate, LabelRule, TokenRequest, AuditQuery, LiveQuery, ModelRegistration,
-          NodeChange, Question>(*body);
+  read_as<Revision, ProjectUpdate, LabelRule, TokenRequest, AuditQuery, LiveQuery, MetricsQuery,
+          ResourceQuery, AlertRequest, ModelRegistration, NodeChange, Question>(*body);
   read_as<ListQuery, LogsQuery, ResubmitQuery, ExecQuery, ForwardQuery>(*body);
 }
 

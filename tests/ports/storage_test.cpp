@@ -55,6 +55,10 @@ TEST_CASE("the Store contract") {
   CHECK(read.next() == "newer");
   CHECK(before->get("a/1") == "new");
 
+  write({{.key = "a/", .sweeping = true}, {"a/9", "x"}});
+  CHECK(keys_in(*store->snapshot(), {.prefix = "a"}) == Strings{"a", "a/9", "a0"});
+  CHECK(before->get("a/2") == "x");
+
   CHECK(check_format(*store->snapshot()));
   write({{keys::format, keys::number(store_format + 1)}});
   CHECK_THAT(check_format(*store->snapshot()).error().message, Catch::Contains("newer"));

@@ -1,5 +1,6 @@
 #include <catch2/catch.hpp>
 
+#include "persistence/records/keys.hpp"
 #include "persistence/records/tasks.hpp"
 #include "tests/simulation/simulation.hpp"
 
@@ -57,9 +58,10 @@ TEST_CASE("a bisect inside a task's room quarantines the bad node, which returns
   CHECK(simulation.task(inside.host.state.id).state.status == Status::Running);
 
   simulation.run_for(6min);
-  const std::string before = simulation.history();
+  const auto last_task = [&] { return simulation.store.data().at(keys::last_task); };
+  const std::string before = last_task();
   simulation.run_for(30min);
-  CHECK((simulation.history() == before && inside.probes().empty()));
+  CHECK((last_task() == before && inside.probes().empty()));
 }
 
 TEST_CASE("a quarantine ends even if its actor crashed before the node had stored it") {

@@ -97,7 +97,7 @@ TEST_CASE("an acknowledged stop survives a crash, at any stage") {
   }
 }
 
-TEST_CASE("deleting tasks leaves nothing of them, but keeps a shared plan and never reuses an id") {
+TEST_CASE("deleting tasks leaves only their accounts, keeps a shared plan and never reuses an id") {
   Simulation simulation(1, 1);
   const TaskId first = simulation.submit("env: {PRIVATE: hunter2}");
   const TaskId second = simulation.submit("env: {PRIVATE: hunter2}");
@@ -110,8 +110,9 @@ TEST_CASE("deleting tasks leaves nothing of them, but keeps a shared plan and ne
   CHECK(simulation.task(second).plan->env.at("PRIVATE") == "hunter2");
   remove(second);
   for (const auto& [key, value] : simulation.store.data()) {
+    CHECK_THAT(value, !Catch::Contains("hunter2"));
     const bool bare_id = key.starts_with("unfiled/") && value.empty();
-    CHECK((key.starts_with("meta/") || key.starts_with("node/") || bare_id));
+    CHECK((key.starts_with("meta/") || key.starts_with("node/") || key.starts_with("account/") || bare_id));
   }
   CHECK(simulation.logs.size({.task = second, .attempt = {1}}) == 0);
   simulation.kill();

@@ -2,8 +2,11 @@
 
 #include <capnp/schema.h>
 
+#include "runtime/model/account.hpp"
+#include "runtime/model/alert.hpp"
 #include "runtime/model/audit.hpp"
 #include "runtime/model/probe.hpp"
+#include "runtime/model/series.hpp"
 #include "schemas/admin.capnp.h"
 #include "schemas/node.capnp.h"
 #include "schemas/records.capnp.h"
@@ -96,7 +99,13 @@ Profile profile() {
 }
 Duration span() { return 1ms * number(); }
 
-Monitoring monitoring() { return {.output = word(), .progress_pattern = word(), .hang_timeout = span()}; }
+Monitoring monitoring() {
+  return {.output = word(),
+          .progress_pattern = word(),
+          .hang_timeout = span(),
+          .page = maybe(MetricsPage{
+              .port = word(), .path = word(), .requests = word(), .errors = word(), .latency = word()})};
+}
 Steps steps() {
   return {
       .source = choice<StepSource>(), .first = number(), .last = number(), .loss = maybe(0.5 * pick(0, 3))};
@@ -361,7 +370,9 @@ TEST_CASE("every record survives the codec") {
          .label_rules = {{.key = word(), .values = {word()}, .pattern = maybe(word()), .required = flag()}},
          .audit_retention = span(),
          .request_rate = number(),
-         .queue_limit = number()}};
+         .queue_limit = number(),
+         .metrics = {.interval = span(), .retention = span(), .size = {number()}},
+         .webhook_hosts = {word()}}};
     RC_ASSERT(survives(TeamRules{.projects = config.projects, .label_rules = config.label_rules}));
     config.pools = {pool()};
     RC_ASSERT(survives(NodeRules{.policies = {policy()},
@@ -510,12 +521,13 @@ TEST_CASE("every message survives the codec") {
         .port = maybe(port()),
         .gang = std::make_shared<const Gang>(
             Gang{.plan = plan(), .peers = {{.address = word(), .gpus = number()}}, .owner = {word()}}),
-        .replicas = {{.key = run_key(), .gpus = gpu_use(), .started = flag()}},
+        .replicas = {{.key = run_key(), .gpus = gpu_use(), .started = flag(), .page_at = word()}},
         .leased = flag()};
-    const Desired desired{.header = header(),
-                          .assignments = {sent},
-                          .spared = {run_key()},
-                          .terms = {.on_lapse = choice<OnLapse>(), .log_limit = {number()}}};
+    const Desired desired{
+        .header = header(),
+        .assignments = {sent},
+        .spared = {run_key()},
+        .terms = {.on_lapse = choice<OnLapse>(), .log_limit = {number()}, .usage_interval = span()}};
     const auto back = std::get<Desired>(must(decode<NodeMessage>(encode<NodeMessage>(desired))));
     const Assignment& got = back.assignments.at(0);
     RC_ASSERT(std::tie(back.header, back.spared, back.terms, got.leased) ==
@@ -548,6 +560,70 @@ TEST_CASE("a policy that expired at the epoch is not stored as one that never ex
   ClusterConfig config;
   config.node_policies.emplace_back().expires = Time{};
   CHECK(must(decode<ClusterConfig>(encode(config))).node_policies.at(0).expires == Time{});
+}
+
+TEST_CASE("usage, accounts and alerts survive the codec") {
+  check_property([] {
+    const Usage usage{.span = span(),
+                      .figures = {{.metric = choice<Metric>(),
+                                   .gpu = maybe(GpuId{0}),
+                                   .average = number() / 7.0,
+                                   .least = -1.5,
+                                   .most = 1e30,
+                                   .measured = 1s * pick(0, 2000)}}};
+    RC_ASSERT(survives(AgentMessage{UsageReport{
+        .sent_at = Uptime{span()}, .runs = {{.key = run_key(), .until = Uptime{span()}, .usage = usage}}}}));
+    RC_ASSERT(survives(SeriesState{
+        .tiers = {Tier{},
+                  Tier{.segments = {{number(), {number()}}}, .folded = number(), .cursor = word()}}}));
+    const Stint stint{.pool = {word()},
+                      .idle = flag(),
+                      .gpus = {number()},
+                      .placed_at = moment(),
+                      .started_at = maybe(moment()),
+                      .ended_at = moment(),
+                      .kept_until = moment(),
+                      .interruption = choice<Reason>()};
+    RC_ASSERT(survives(TaskAccount{.owner = {word()},
+                                   .project = word(),
+                                   .pool = {word()},
+                                   .idle = flag(),
+                                   .requested = resources(),
+                                   .created_at = moment(),
+                                   .stints = {stint}}));
+    RC_ASSERT(survives(AlertRule{.id = {number()},
+                                 .owner = {word()},
+                                 .name = word(),
+                                 .created_at = moment(),
+                                 .trigger = choice<Trigger>(),
+                                 .task = maybe(TaskId{3}),
+                                 .project = word(),
+                                 .pool = {word()},
+                                 .everyone = flag(),
+                                 .statuses = {choice<Status>()},
+                                 .metric = choice<Metric>(),
+                                 .breach = choice<Breach>(),
+                                 .threshold = number() / 3.0,
+                                 .duration = span(),
+                                 .webhook = word(),
+                                 .webhook_host = word(),
+                                 .format = choice<WebhookFormat>()}));
+    RC_ASSERT(survives(AlertWatches{
+        {.rule = {number()}, .firing = flag(), .episodes = number(), .since = maybe(moment())}}));
+    RC_ASSERT(survives(Notice{.id = {number()},
+                              .time = moment(),
+                              .owner = {word()},
+                              .alert = word(),
+                              .trigger = choice<Trigger>(),
+                              .firing = flag(),
+                              .task = maybe(TaskId{3}),
+                              .node = maybe(NodeName{"n1"}),
+                              .message = word(),
+                              .delivery = choice<Delivery>(),
+                              .problem = word()}));
+    RC_ASSERT(
+        survives(AlertState{.last_rule = {number()}, .last_notice = {number()}, .last_task = {number()}}));
+  });
 }
 
 TEST_CASE("enums have the same numbers in the code and in the schemas") {

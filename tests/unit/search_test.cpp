@@ -12,7 +12,8 @@ namespace {
 class Shelf final : public Snapshot {
  public:
   void apply(const Batch& batch) {
-    for (const auto& [key, value] : batch) value ? void(data_[key] = *value) : void(data_.erase(key));
+    for (const auto& [key, value, sweeping] : batch)
+      value ? void(data_[key] = *value) : void(data_.erase(key));
   }
   [[nodiscard]] std::optional<std::string> get(const std::string& key) const override {
     return data_.contains(key) ? std::optional(data_.at(key)) : std::nullopt;

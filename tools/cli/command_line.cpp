@@ -22,13 +22,15 @@ struct Group {
   const char* example;
 };
 
-constexpr std::array<Group, 11> groups{
+constexpr std::array<Group, 12> groups{
     {{"admin", "Look into the actors, and manage nodes, tokens and backups", "troupe admin inspect task/7"},
      {"chaos", "Inject faults, and check that the guarantees hold", "troupe chaos sim --seed 1 --runs 100"},
      {"volume", "Manage the shared folders that tasks mount", "troupe volume add ckpt --path /mnt/ckpt"},
      {"dataset", "Name and version the data on volumes", "troupe dataset add c4 --volume data --subpath c4"},
      {"model", "Name and version the models on volumes", "troupe model add base --path /mnt/ckpt/base"},
      {"secret", "Keep tokens and passwords for your tasks", "troupe secret add WANDB_API_KEY"},
+     {"alert", "Be told of failures, stalls, waits and bad nodes",
+      "troupe alert add failed --on status --status Failed"},
      {"project", "Manage projects and their members", "troupe project add nlp --members ana,bo --admins cy"},
      {"label-rule", "Manage which labels tasks may and must have",
       "troupe label-rule add stage --values pretrain,sft"},
@@ -39,23 +41,24 @@ constexpr std::array<Group, 11> groups{
 
 std::vector<CliCommand> all_commands() {
   std::vector<CliCommand> all{
-      run_command(),          submit_command(), ls_command(),      show_command(),
-      logs_command(),         events_command(), why_command(),     wait_command(),
-      stop_command(),         hold_command(),   release_command(), update_command(),
-      resubmit_command(),     clone_command(),  rm_command(),      label_command(),
-      top_command(),          exec_command(),   shell_command(),   port_forward_command(),
-      bisect_command(),       up_command(),     down_command(),    status_command(),
-      nodes_command(),        login_command(),  logout_command(),  context_command(),
-      controller_command(),   agent_command(),  apply_command(),   chaos_sim_command(),
-      chaos_goodput_command()};
+      run_command(),     submit_command(),       ls_command(),           show_command(),
+      logs_command(),    events_command(),       why_command(),          wait_command(),
+      stop_command(),    metrics_command(),      report_command(),       hold_command(),
+      release_command(), update_command(),       resubmit_command(),     clone_command(),
+      rm_command(),      label_command(),        top_command(),          exec_command(),
+      shell_command(),   port_forward_command(), bisect_command(),       up_command(),
+      down_command(),    status_command(),       nodes_command(),        login_command(),
+      logout_command(),  context_command(),      controller_command(),   agent_command(),
+      apply_command(),   chaos_sim_command(),    chaos_goodput_command()};
   for (const auto group :
        {sharing_commands, pool_commands, policy_commands, project_commands, label_rule_commands,
-        token_commands, volume_commands, dataset_commands, model_commands, secret_commands, sim_commands,
-        admin_actor_commands, admin_node_commands, admin_reservation_commands, admin_token_commands,
-        admin_store_commands}) {
+        token_commands, volume_commands, dataset_commands, model_commands, secret_commands, alert_commands,
+        sim_commands, admin_actor_commands, admin_node_commands, admin_reservation_commands,
+        admin_token_commands, admin_store_commands}) {
     std::ranges::move(group(), std::back_inserter(all));
   }
-  all.insert(all.end(), {register_command(), audit_command(), fill_command(), chaos_cluster_command()});
+  all.insert(all.end(), {register_command(), audit_command(), fill_command(), samples_command(),
+                         chaos_cluster_command()});
   return all;
 }
 

@@ -1,3 +1,5 @@
+#include "tools/cli/ls.hpp"
+
 #include <algorithm>
 #include <span>
 
@@ -53,8 +55,9 @@ std::string time_run(const Cells& row) {
 }
 
 std::string reason_of(const Cells& row) {
-  return row.task.reason == "ExitCode" ? text("ExitCode {}", or_unknown(row.task.exit_code))
-                                       : row.task.reason.value_or("");
+  return row.task.reason == "ExitCode" && row.task.exit_code
+             ? text("ExitCode {}", or_unknown(row.task.exit_code))
+             : row.task.reason.value_or("");
 }
 
 struct Choice {
@@ -152,10 +155,12 @@ void merge(std::vector<Value>& tasks, const ListQuery& query, Time now) {
   for (std::size_t index = 0; index < tasks.size(); ++index) tasks[index] = std::move(ranked[index].second);
 }
 
-int ls(const Arguments& arguments) {
+}  // namespace
+
+int print_tasks(const Arguments& arguments, const std::string& path) {
   const ListQuery query = query_of(arguments);
   const std::vector<Choice> chosen = chosen_by(arguments, query);
-  Page page = fetch_page(arguments, "/tasks" + query_string(to_value(query)));
+  Page page = fetch_page(arguments, path + query_string(to_value(query)));
   const Time now = wall_time();
   if (arguments.has("--all-contexts")) merge(page.items.items, query, now);
   std::vector<Column> columns;
@@ -182,8 +187,6 @@ int ls(const Arguments& arguments) {
   return 0;
 }
 
-}  // namespace
-
 CliCommand ls_command() {
   return {
       .name = "ls",
@@ -199,7 +202,7 @@ CliCommand ls_command() {
            all_contexts_option}),
       .example =
           "troupe ls --status Queued,Running --label stage=sft\ntroupe ls --all --since 7d --sort ran --csv",
-      .run = ls};
+      .run = [](const Arguments& arguments) { return print_tasks(arguments, "/tasks"); }};
 }
 
 }  // namespace troupe

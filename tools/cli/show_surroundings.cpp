@@ -33,6 +33,7 @@ std::vector<std::pair<std::string, std::string>> describe_surroundings(const Con
   fields.insert(fields.end(),
                 {{"Secrets", join(settings.secrets, ", ")},
                  {"Health check", settings.health_check ? describe(*settings.health_check) : ""},
+                 {"Metrics page", settings.metrics.value_or("")},
                  {"Debug hold", settings.debug_hold ? to_text(*settings.debug_hold) : ""}});
   return fields;
 }

@@ -12,6 +12,7 @@
 #include "tools/cli/output.hpp"
 #include "tools/cli/progress_bar.hpp"
 #include "tools/daemon/history.hpp"
+#include "tools/daemon/sample_load.hpp"
 
 namespace troupe {
 
@@ -149,6 +150,23 @@ int pack_trace(const Arguments& arguments) {
   return 0;
 }
 
+int time_samples(const Arguments& arguments) {
+  SampleLoad load;
+  load.nodes = arguments.get<std::uint32_t>("--size", {.least = 1, .most = most_nodes}).value_or(load.nodes);
+  load.replicas = arguments.get<std::uint32_t>("--replicas", {.least = 1, .most = 8}).value_or(load.replicas);
+  load.span = arguments.get<Duration>("--duration", {.least = 1}).value_or(load.span);
+  const SampleCost cost = bear_samples(Home::locate(), load);
+  const std::string cores = text("{:.4f}", seconds_in(cost.cpu) / seconds_in(load.span));
+  arguments.json()
+      ? print_json(Value::map({{"stored", to_value(cost.stored)},
+                               {"dropped", to_value(cost.dropped)},
+                               {"cores", Value::literal(cores)}}))
+      : print(render_fields(
+            {{"Samples", text("{} stored, {} dropped", cost.stored, cost.dropped)}, {"Cores", cores}},
+            Style::of_stdout()));
+  return 0;
+}
+
 }  // namespace
 
 std::vector<CliCommand> sim_commands() {
@@ -179,6 +197,16 @@ std::vector<CliCommand> sim_commands() {
                        {"--user-quota", "G", "GPUs for each user"}},
            .example = "troupe sim stress --nodes nodes.csv --tasks tasks.csv --classes",
            .run = stress_pool}};
+}
+
+CliCommand samples_command() {
+  return {.name = "sim samples",
+          .summary = "Measure what the samples of many nodes cost a controller",
+          .options = {{"--size", "N", "How many nodes of 8 GPUs (default 5000)"},
+                      {"--replicas", "N", "On each (default 1)"},
+                      {"--duration", "D", "Of made-up time (default 1h)"}},
+          .example = "TROUPE_HOME=/tmp/new troupe sim samples --replicas 8",
+          .run = time_samples};
 }
 
 CliCommand fill_command() {

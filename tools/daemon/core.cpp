@@ -8,8 +8,10 @@
 #include "persistence/records/audit.hpp"
 #include "persistence/records/cluster.hpp"
 #include "runtime/base/version.hpp"
+#include "runtime/posix/disk_use.hpp"
 #include "tools/service/audit.hpp"
 #include "tools/service/catalog.hpp"
+#include "tools/service/webhooks.hpp"
 
 namespace troupe {
 
@@ -65,6 +67,8 @@ Core::Core(const Home& home, const HomeLock& lock)
   };
   service_.in_background = [this](std::function<void()> job) { chores_.post(std::move(job)); };
   service_.search = [this](std::function<void()> job) { searches_.post(std::move(job)); };
+  service_.reckon = [this](std::function<void()> job) { reports_.post(std::move(job)); };
+  service_.store_size = [folder = home.store()] { return disk_use(folder); };
   service_.back_up = [this, root = home.root](const std::string& folder) {
     take_backup(*store_, root, folder);
   };
@@ -91,7 +95,9 @@ void Core::start(const ClusterConfig& config, bool given, bool paused,
                            .paused = paused,
                            .link_to = std::move(link_to),
                            .user = service_.household.host,
-                           .new_secret = [] { return SystemRandom().token(); }});
+                           .new_secret = [] { return SystemRandom().token(); },
+                           .surveys = true,
+                           .deliver = std::bind_front(post_notice, std::cref(service_))});
   settle();
   files_.post([this] { sweep(); });
 }
@@ -106,6 +112,7 @@ void Core::halt() {
   // Timers may call into the actor system, and the actors into every port.
   service_.closed = true;
   searches_.stop();
+  reports_.stop();
   chores_.stop();
   errands_.stop();
   trials_.stop();

@@ -44,6 +44,7 @@ class Core : public Pinned {
   Worker trials_{"trials"};
   Worker files_{"files"};
   Worker searches_{"searches"};
+  Worker reports_{"reports"};
   Lifetime sweep_;  // Only on that thread.
   Epoch epoch_;
   std::unique_ptr<System> system_;

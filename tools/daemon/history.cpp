@@ -51,6 +51,8 @@ void invent_task(Batch& batch, TaskId id, Time created, std::mt19937_64& dice) {
                     .placed_at = *state.started_at,
                     .started_at = state.started_at,
                     .finished_at = state.finished_at}};
+  if (plan.task_class == TaskClass::Idle && state.status == Status::Failed)
+    state.cause.reason = task.attempts[0].cause.reason = Reason::Preempted;
   task.replicas = {{.slot = {.node = {"n1"}},
                     .process = {.exit = Exit{.number = state.status == Status::Failed ? 1 : 0,
                                              .time = state.updated_at}}}};

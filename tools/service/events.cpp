@@ -1,3 +1,4 @@
+#include "persistence/records/alerts.hpp"
 #include "runtime/views/queries.hpp"
 #include "runtime/views/task_view.hpp"
 #include "tools/service/event_feed.hpp"
@@ -37,6 +38,15 @@ std::vector<Event> EventFeed::take() {
   over_ = !state || is_final(state->status);
   std::vector<Event> events = reader.events(watch_.task(), taken_);
   taken_ += static_cast<std::uint32_t>(events.size());
+  for (const Notice& notice : notices_of(*snapshot, watch_.task(), noticed_)) {
+    noticed_ = notice.id;
+    if (notice.owner != user_) continue;
+    const auto later =
+        std::ranges::find_if(events, [&](const Event& event) { return event.time > notice.time; });
+    events.insert(later, {.time = notice.time,
+                          .reason = notice.firing ? "AlertFiring" : "AlertCleared",
+                          .message = notice.alert + ": " + notice.message});
+  }
   std::erase_if(events, [&](const Event& event) { return replica_ && event.replica != replica_; });
   return events;
 }

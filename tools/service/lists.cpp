@@ -4,7 +4,7 @@
 #include "runtime/base/format.hpp"
 #include "runtime/formats/json.hpp"
 #include "runtime/views/queries.hpp"
-#include "runtime/views/team_view.hpp"
+#include "runtime/views/report_view.hpp"
 #include "tools/service/cursors.hpp"
 #include "tools/service/handlers.hpp"
 
@@ -85,10 +85,7 @@ void answer_with_page(Service& service, Search search, std::uint32_t limit,
   });
 }
 
-}  // namespace
-
-void list_tasks(Service& service, const Call& call, const Reply<Answer>& done) {
-  const auto query = from_value<ListQuery>(call.query);
+void list(Service& service, const Call& call, const ListQuery& query, const Reply<Answer>& done) {
   Search search{.filter = static_cast<const TaskFilter&>(query)};
   if (!query.all && !query.shared && !query.user) search.filter.user = call.who.user;
   if (query.shared && !query.all) {
@@ -102,22 +99,22 @@ void list_tasks(Service& service, const Call& call, const Reply<Answer>& done) {
   answer_with_page(service, std::move(search), query.limit, query.cursor, show, done);
 }
 
-void list_live_tasks(Service& service, const Call& call, const Reply<Answer>& done) {
-  using enum Status;
-  const auto query = from_value<LiveQuery>(call.query);
-  if (std::ranges::any_of(query.status, is_final)) {
-    throw Failure(Fault::Invalid, "status: this lists live tasks; `troupe ls` has the finished ones");
+}  // namespace
+
+void list_tasks(Service& service, const Call& call, const Reply<Answer>& done) {
+  list(service, call, from_value<ListQuery>(call.query), done);
+}
+
+void report_tasks(Service& service, const Call& call, const Reply<Answer>& done) {
+  auto query = from_value<ListQuery>(call.query);
+  if (query.type == WorkloadType::Service && std::ranges::count(query.status, Status::Succeeded) != 0) {
+    throw Failure(
+        Fault::Invalid,
+        "status: a service runs until it is stopped or fails, and is never Succeeded; leave that out");
   }
-  Search search{.filter = {.status = query.status, .pool = query.pool, .user = query.user}};
-  if (query.status.empty()) search.filter.status = {Pending, Queued, PartiallyPending, Running, Stopping};
-  const auto show = [who = call.who, &board = service.system->board()](TaskReader& reader,
-                                                                       const TaskState& state) {
-    const Task task = reader.whole(state);
-    LiveTaskView view = live_view_of(task, board);
-    if (may_read(who, audience_of(state, *task.plan))) view.name = state.settings.name;
-    return to_value(view);
-  };
-  answer_with_page(service, std::move(search), query.limit, query.cursor, show, done);
+  query.all = !query.shared;
+  if (!query.since) query.since = query.until.value_or(service.clock->now()) - default_report_range;
+  list(service, call, query, done);
 }
 
 }  // namespace troupe

@@ -84,15 +84,6 @@ constexpr auto task_routes = std::to_array<Route>({
      .query = schema_of<ListQuery>,
      .reply = schema_of<std::vector<TaskView>>,
      .paged = true},
-    {.method = "GET",
-     .path = "/api/v1/live-tasks",
-     .id = "listLiveTasks",
-     .summary = "What every user may know of everyone's live tasks, newest first.",
-     .action = Action::ReadCluster,
-     .handler = list_live_tasks,
-     .query = schema_of<LiveQuery>,
-     .reply = schema_of<std::vector<LiveTaskView>>,
-     .paged = true},
     {.method = "POST",
      .path = "/api/v1/tasks",
      .id = "submitTask",
@@ -295,8 +286,9 @@ std::vector<Route> joined(std::initializer_list<std::span<const Route>> groups) 
 }  // namespace
 
 std::span<const Route> routes() {
-  static const auto all = joined({cluster_routes, pool_routes(), catalog_routes(), team_routes(),
-                                  admin_routes(), task_routes, event_routes, log_routes, session_routes});
+  static const auto all =
+      joined({cluster_routes, pool_routes(), catalog_routes(), team_routes(), admin_routes(), task_routes,
+              event_routes, log_routes, session_routes, monitoring_routes()});
   return all;
 }
 

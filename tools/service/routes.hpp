@@ -45,6 +45,8 @@ std::span<const Route> team_routes();
 
 // And about what `troupe admin` does to nodes, actors and the store.
 std::span<const Route> admin_routes();
+// And about metrics, reports and alerts.
+std::span<const Route> monitoring_routes();
 
 // Finds the route for a decoded path, and fills in the call's task and action.
 Result<const Route*> find_route(std::string_view method, const Strings& path, Call& call);

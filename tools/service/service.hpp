@@ -59,6 +59,8 @@ struct Service {
   std::function<void(const TaskPlan&)> before_submit = [](const TaskPlan& /*plan*/) {};
   std::function<void(std::function<void()>)> in_background;
   std::function<void(std::function<void()>)> search = [](const std::function<void()>& job) { job(); };
+  std::function<void(std::function<void()>)> reckon = search;  // Reports, which must not hold up lists.
+  std::function<Bytes()> store_size;
   std::function<void(const NodeName&, const RunKey&, const SessionRequest&, const Reply<Fd>&)> spawn;
   std::function<void(const std::string& folder)> back_up;  // It blocks.
   std::function<void()> shut_down;                         // Only in local mode.
