@@ -128,7 +128,7 @@ std::string condition_of(const AlertRule& rule) {
   statuses.reserve(rule.statuses.size());
   for (const Status status : rule.statuses) statuses.emplace_back(name_of(status));
   switch (rule.trigger) {
-    case Trigger::Status: return "a task is " + join(statuses, " or ");
+    case Trigger::Status: return "a task is " + join(statuses, statuses.size() > 2 ? ", " : " or ");
     case Trigger::Stall: return "a task stalls";
     case Trigger::Preemption: return "a task is preempted";
     case Trigger::Wait: return "a task waits" + lasting;

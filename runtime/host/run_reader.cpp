@@ -1,5 +1,6 @@
 #include "runtime/host/run_reader.hpp"
 
+#include "runtime/host/confinement.hpp"
 #include "runtime/host/folder_state.hpp"
 #include "runtime/host/storage_use.hpp"
 #include "runtime/host/tree_use.hpp"
@@ -57,19 +58,22 @@ Reading RunReader::read(const ReadingRequest& request, const RunFolder& folder, 
   read_log(reading, LogFiles(log_root, subject.key), request.log_from);
   if (!subject.monitoring.output.empty()) reading.output = read_output(subject);
   if (subject.stopping) {
-    reading.traffic = traffic_.read(subject.key, {});
+    reading.traffic = read_traffic(subject.key, {});
     return reading;
   }
 
   Run& run = runs_[subject.key];
-  if (!run.marker) run.marker = folder.read().value_or(std::nullopt).value_or(RunRecord{}).marker;
+  if (!run.marker) {
+    run.marker = folder.read().value_or(std::nullopt).value_or(RunRecord{}).marker;
+    run.packets = packet_counter_of(folder);
+  }
   if (!run.marker) return reading;
   if (auto tree = measure_tree(run.marker->shim)) {
     if (tree->shares_memory) {
       tree->use.memory = run.memory.read(900ms, std::bind_front(proportional_memory, tree->processes))
                              .value_or(tree->use.memory);
     }
-    reading.traffic = traffic_.read(subject.key, tree->processes);
+    reading.traffic = read_traffic(subject.key, tree->processes);
     reading.tree = std::move(tree->use);
   }
   if (const auto& page = subject.monitoring.page; page && !subject.page_at.empty()) {
@@ -90,6 +94,11 @@ Reading RunReader::read(const ReadingRequest& request, const RunFolder& folder, 
             .value_or(std::vector<CardUse>{});
   }
   return reading;
+}
+
+std::optional<Traffic> RunReader::read_traffic(const RunKey& key, const std::vector<Pid>& processes) {
+  const auto& packets = runs_[key].packets;
+  return packets ? packets->read() : traffic_.read(key, processes);
 }
 
 std::optional<FolderState> RunReader::read_output(const WatchedRun& subject) {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "runtime/host/traffic_meter.hpp"
+#include "runtime/machine/packet_counter.hpp"
 #include "runtime/model/reading.hpp"
 #include "runtime/posix/gauge.hpp"
 #include "runtime/shim/run_folder.hpp"
@@ -20,9 +21,11 @@ class RunReader {
 
  private:
   std::optional<FolderState> read_output(const WatchedRun& subject);
+  std::optional<Traffic> read_traffic(const RunKey& key, const std::vector<Pid>& processes);
 
   struct Run {
     std::optional<StartMarker> marker;
+    std::optional<PacketCounter> packets;
     Gauge<std::vector<CardUse>> gpus;
     Gauge<Bytes> memory{1000, 30s};
     Gauge<Served> page;

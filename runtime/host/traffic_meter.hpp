@@ -8,7 +8,7 @@
 
 namespace troupe {
 
-// Lays TCP traffic to runs, which share the machine's network. A connection is a run's once one of its
+// Lays TCP traffic to runs that have no PacketCounter. A connection is a run's once one of its
 // processes is seen with it, or if it came in on a port that the run listens on. For use on one thread.
 class TrafficMeter {
  public:

@@ -122,8 +122,9 @@ CgroupTree find_cgroups(const Path& root) {
   CgroupTree tree{.cpu = of_version_1(root, "cpu"),
                   .memory = of_version_1(root, "memory"),
                   .devices = of_version_1(root, "devices")};
-  const auto unified = tree.unenforced(true).empty() ? std::nullopt : find_hierarchy(root, "");
-  if (unified) tree.unified = of_version_2(*unified);
+  const auto unified = find_hierarchy(root, "");
+  if (unified && !tree.unenforced(true).empty()) tree.unified = of_version_2(*unified);
+  tree.counting = tree.unified.empty() && unified && writable(unified->own) ? unified->own : tree.unified;
   if (tree.unified.empty()) return tree;
   tree.controllers = offered(tree.unified);
   if (tree.devices.empty() && load_device_filter({})) tree.controllers.emplace_back("devices");
@@ -133,6 +134,10 @@ CgroupTree find_cgroups(const Path& root) {
 const CgroupTree& own_cgroups() {
   static const CgroupTree tree = find_cgroups("/");
   return tree;
+}
+
+Path counting_group(const CgroupTree& tree, const std::string& name) {
+  return tree.counting.empty() ? Path() : tree.counting / parent_name / name;
 }
 
 Confinement plan_confinement(const CgroupTree& tree, const std::string& name, const Resources& share,

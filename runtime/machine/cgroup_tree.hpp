@@ -13,6 +13,7 @@ struct CgroupTree {
   Path memory;
   Path devices;
   Path unified;
+  Path counting;        // Of version 2 too, also on a machine that has its limits in version 1.
   Strings controllers;  // That the unified one hands down; `devices` if programs can be attached there.
 
   [[nodiscard]] Strings unenforced(bool has_cards) const;
@@ -23,6 +24,9 @@ CgroupTree find_cgroups(const Path& root);
 
 // Found once, before the process has any child.
 const CgroupTree& own_cgroups();
+
+// Where a run's packets can be counted. Empty if nowhere.
+Path counting_group(const CgroupTree& tree, const std::string& name);
 
 // `denied` has the numbers of character devices.
 Confinement plan_confinement(const CgroupTree& tree, const std::string& name, const Resources& share,

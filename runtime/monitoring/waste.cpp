@@ -80,7 +80,7 @@ Found bottleneck(const std::vector<ReplicaUse>& replicas) {
   const double sent = mean_of(replicas, Metric::NetworkSent).value_or(0);
   if (replicas.size() > 1 && sent >= heavy_rate) {
     return LikelyCause{Waste::Communication,
-                       text("each replica sends {} over TCP; use larger batches, or one network group",
+                       text("each replica sends {}; use larger batches, or one network group",
                             amount_of(sent, Unit::SizeRate))};
   }
   const double read = mean_of(replicas, Metric::DiskRead).value_or(0) +

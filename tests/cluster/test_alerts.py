@@ -161,6 +161,7 @@ def test_only_the_hosts_that_administrators_list_are_reached(troupe, hook):
     assert "status 307" in outcome()
     troupe.call("apply", "-", input=b"{}")
     assert "may not be sent" in outcome() and (hook.refused, hook.taken) == (1, [])
+    assert troupe.json("alert", "edit", "it", "--webhook", "")["webhook_host"] is None
 
 
 def test_a_webhook_over_tls_must_have_a_trusted_certificate(troupe):
@@ -203,7 +204,8 @@ def test_alerts_are_edited_and_deleted_and_senseless_ones_are_refused(cluster):
     assert "alert edit" in cluster.call("alert", "add", "big", "--on", "stall", status=1).stderr
     for words, hint in ((["wait"], "needs --for"), (["metric"], "needs --metric"), (["stal"], '"stall"'),
                         (["metric", "--metric", "cpu"], "one of --above"), (["stall", "--nan"], "--on metric"),
-                        (["metric", "--metric", "cpu", "--above", "4Gi"], "no threshold"), (["node", "--all"], "--pool")):
+                        (["metric", "--metric", "cpu", "--above", "4Gi"], "no threshold"),
+                        (["node", "--all"], "--pool")):
         assert hint in cluster.call("alert", "add", "x", "--on", *words, status=2).stderr
     cluster.call("alert", "rm", "big")
     assert cluster.json("alert", "ls") == []

@@ -44,11 +44,15 @@ def sink():
 
 
 BURNER = """
-import os, socket, sys, time
+import os, socket, sys
 held = b"x" * (200 << 20)
-peer = socket.create_connection(("127.0.0.1", int(sys.argv[1])))
+peer = socket.socket()
+if sys.argv[2] == "lasting":
+    peer.connect(("127.0.0.1", int(sys.argv[1])))
 while not os.path.exists("send"):
     pass
+if sys.argv[2] == "brief":
+    peer.connect(("127.0.0.1", int(sys.argv[1])))
 peer.sendall(b"y" * 50_000_000)
 peer.close()
 while not os.path.exists("end"):
@@ -56,9 +60,14 @@ while not os.path.exists("end"):
 """
 
 
-def test_a_replica_that_burns_a_core_holds_200_mib_and_sends_50_mb_is_reported_within_a_tenth(site, sink):
-    site.open_up(QUICK).agent("n1")
-    task = int(site.out("submit", "--", "/usr/bin/python3", "-S", "-c", BURNER, sink))
+@pytest.mark.parametrize("connection", ["lasting", "brief"])
+def test_a_replica_that_burns_a_core_holds_200_mib_and_sends_50_mb_is_reported_within_a_tenth(site, sink, connection):
+    """Root counts packets. In a user namespace the agent cannot, and follows connections."""
+    if connection == "brief" and (os.geteuid() != 0 or " cgroup2 " not in Path("/proc/mounts").read_text()):
+        pytest.skip("only root counts packets, and only with control groups of version 2")
+    unprivileged = ["unshare", "--map-current-user", BINARY] if connection == "lasting" else None
+    site.open_up(QUICK).agent("n1", prefix=unprivileged)
+    task = int(site.out("submit", "--", "/usr/bin/python3", "-S", "-c", BURNER, sink, connection))
     pid = site.reach(task, "Running")["replicas"][0]["pid"]
     until(lambda: series(site, task)["memory"]["last"])
     site.open("send")
@@ -79,7 +88,23 @@ def test_a_replica_that_burns_a_core_holds_200_mib_and_sends_50_mb_is_reported_w
     assert used["memory"]["maximum"] == pytest.approx(200 << 20, rel=0.1)
     assert used["memory"]["last"] == pytest.approx(200 << 20, rel=0.1)
     assert used["network_sent"]["total"] == pytest.approx(50e6, rel=0.1)
-    assert used["network_received"]["total"] < 1000
+    assert used["network_received"]["total"] < 500_000
+
+
+def test_without_root_a_server_has_the_traffic_of_connections_that_were_never_seen_open(troupe):
+    troupe.prefix = ["unshare", "--map-current-user", BINARY]
+    (troupe.folder / "cluster.yaml").write_text(QUICK)
+    (troupe.folder / "file").write_bytes(b"x" * 1_000_000)
+    troupe.up("--config", "cluster.yaml")
+    task = troupe.submit_file("{command: /usr/bin/python3 -m http.server -b 127.0.0.1 $TROUPE_PORT_P, ports: {p: 0}}")
+    until(lambda: "Serving" in troupe.out("logs", task))
+    samples = len(known(series(troupe, task)["memory"]))
+    until(lambda: len(known(series(troupe, task)["memory"])) > samples + 2)
+    port = troupe.show(task)["replicas"][0]["ports"]["p"]
+    for _ in range(20):
+        with urllib.request.urlopen(f"http://127.0.0.1:{port}/file") as reply:
+            reply.read()
+    until(lambda: series(troupe, task)["network_sent"]["total"] == pytest.approx(20e6, rel=0.1))
 
 
 def test_memory_that_processes_share_counts_once_and_disk_writes_are_counted(quick):

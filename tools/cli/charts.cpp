@@ -52,7 +52,10 @@ std::string sparkline(const Trend& values) { return Scale(values).draw(values, 0
 
 std::string bar_chart(const SeriesView& series, Time since, Time until) {
   constexpr int rows = 8;
-  const Trend values = averages_of(series);
+  constexpr std::size_t least_width = 60;
+  Trend values;
+  for (const auto& value : averages_of(series))
+    values.insert(values.end(), std::max<std::size_t>(least_width / series.points.size(), 1), value);
   const Scale scale(values);
   std::string out;
   for (int row = rows - 1; row >= 0; --row) {
