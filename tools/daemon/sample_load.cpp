@@ -28,9 +28,10 @@ class LeapingClock final : public Clock {
  public:
   [[nodiscard]] Time now() const override { return wall_time() + Duration{ahead_}; }
   [[nodiscard]] Uptime uptime() const override { return boot_time(); }
-  // Its timers are quick too.
+  // The pauses between writes are cut short. A longer timer repeats a message to an agent, and there is none
+  // to answer.
   Lifetime after(Duration delay, std::function<void()> fire) override {
-    return real_.after(delay / 100, std::move(fire));
+    return delay > 100ms ? nullptr : real_.after(delay / 100, std::move(fire));
   }
 
   void leap_to(Time time) { ahead_ = (time - wall_time()).count(); }
