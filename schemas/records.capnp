@@ -393,6 +393,13 @@ struct ClusterConfig {
   metricsRetention @24 :Int64 = 7776000000000;
   metricsSize @25 :Int64 = 17179869184;
   webhookHosts @26 :List(Text);
+  peers @27 :List(PeerCluster);
+
+  struct PeerCluster {
+    name @0 :Text;
+    region @1 :Text;
+    url @2 :Text;
+  }
 }
 
 enum TokenKind {

@@ -8,6 +8,8 @@ layer(chaos chaos USES service memory link)
 layer(trial trial USES client)
 layer(cli cli USES client daemon chaos trial PRIVATE cli11)
 
+add_subdirectory(console)
+
 add_executable(troupe main.cpp)
 target_link_libraries(troupe PRIVATE cli)
 if(NOT TROUPE_SANITIZE)

@@ -144,6 +144,12 @@ static void put_team_settings(schema::ClusterConfig::Builder out, const ClusterC
   out.setMetricsRetention(config.metrics.retention.count());
   out.setMetricsSize(config.metrics.size.value);
   put(out.initWebhookHosts(count(config.webhook_hosts)), config.webhook_hosts);
+  put_each(out.initPeers(count(config.peers)), config.peers,
+           [](schema::ClusterConfig::PeerCluster::Builder each, const PeerCluster& peer) {
+             each.setName(view(peer.name));
+             each.setRegion(view(peer.region.value_or("")));
+             each.setUrl(view(peer.url));
+           });
   put_team_rules(out, config);
 }
 
@@ -156,6 +162,10 @@ static void get_team_settings(schema::ClusterConfig::Reader in, ClusterConfig& c
                     .retention = Duration{in.getMetricsRetention()},
                     .size = {in.getMetricsSize()}};
   config.webhook_hosts = get(in.getWebhookHosts());
+  config.peers = get_each(in.getPeers(), [](schema::ClusterConfig::PeerCluster::Reader each) {
+    return PeerCluster{
+        .name = get(each.getName()), .region = if_set(get(each.getRegion())), .url = get(each.getUrl())};
+  });
   get_team_rules(in, config);
 }
 

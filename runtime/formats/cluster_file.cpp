@@ -13,7 +13,9 @@
 namespace troupe {
 namespace {
 
-constexpr Rule inactive{.inactive = true};
+Result<> check_url(std::string_view url) {
+  return parse_web_address(url).map([](const WebAddress& /*address*/) {});
+}
 constexpr Rule identifier{.check = check_identifier, .required = true};
 
 const Position& position_of(const Value& document, std::string_view list, std::size_t index,
@@ -203,6 +205,17 @@ const Fields& table(const MetricsSettings* /*type*/) {
   return fields;
 }
 
+const Fields& table(const PeerCluster* /*type*/) {
+  using T = PeerCluster;
+  static const auto fields =
+      Table<T>("PeerCluster", Side::Input)
+          .field<&T::name>("name", "Its name.", {.most = 253, .check = check_filled, .required = true})
+          .field<&T::region>("region", "Where it is.", {.most = 253, .check = check_filled, .sparse = true})
+          .field<&T::url>("url", "Its console's address.",
+                          {.most = 1024, .check = check_url, .required = true});
+  return fields;
+}
+
 const Fields& table(const ClusterRequest* /*type*/) {
   using T = ClusterRequest;
   static const auto fields =
@@ -228,7 +241,7 @@ const Fields& table(const ClusterRequest* /*type*/) {
           .field<&T::healthy_after>("healthy_after",
                                     "A run of this length earns a restart and a resubmit back.", {.least = 1})
           .field<&T::health_check>("health_check", "How bad nodes are found and quarantined.")
-          .field<&T::peers>("peers", "Other clusters.", inactive)
+          .field<&T::peers>("peers", "Other clusters, for the console's selectors.", {.most = 256})
           .field<&T::node_policies>("node_policies", "Who may use which nodes.", {.most = 1024})
           .field<&T::projects>("projects", "Groups of users.", {.most = 10000})
           .field<&T::volumes>("volumes", "Folders that tasks may mount.", {.most = 1024})
@@ -262,7 +275,7 @@ Result<ClusterFile> read_cluster(std::string_view content, const std::string& so
 Result<ClusterFile> read_cluster(const Value& document) {
   return guarded([&] {
     ClusterFile file{.document = document};
-    file.request = from_value<ClusterRequest>(document, &file.ignored);
+    file.request = from_value<ClusterRequest>(document);
     for (Volume& volume : file.request.volumes) volume = tidied(std::move(volume));
     check_times(file.request, document);
     check_metrics(file.request.metrics, document);

@@ -15,8 +15,6 @@ inline constexpr std::uint32_t most_node_gpus = 4096;
 struct ClusterRequest : ClusterSettings {
   std::vector<NodeRequest> nodes;
   std::vector<Pool> pools;
-
-  Value peers;
 };
 
 // A mapping, or just the command.
@@ -27,11 +25,11 @@ const Fields& table(const NodeRequest* type);
 const Fields& table(const FailureRule* type);
 const Fields& table(const LabelRule* type);
 const Fields& table(const MetricsSettings* type);
+const Fields& table(const PeerCluster* type);
 const Fields& table(const ClusterRequest* type);
 
 struct ClusterFile {
   ClusterRequest request;
-  Strings ignored;  // The places of what this version does not enforce.
   Value document;
 };
 

@@ -65,6 +65,15 @@ struct TeamRules {
   friend bool operator==(const TeamRules&, const TeamRules&) = default;
 };
 
+// Another cluster, to whose console this one's leads.
+struct PeerCluster {
+  std::string name;
+  std::optional<std::string> region;
+  std::string url;
+
+  friend bool operator==(const PeerCluster&, const PeerCluster&) = default;
+};
+
 // The part of a cluster file that is the same as written and as stored.
 struct ClusterSettings {
   std::string name = "local";
@@ -89,6 +98,7 @@ struct ClusterSettings {
   std::uint32_t queue_limit = 200'000;
   MetricsSettings metrics;
   Strings webhook_hosts;
+  std::vector<PeerCluster> peers;
 
   friend bool operator==(const ClusterSettings&, const ClusterSettings&) = default;
 

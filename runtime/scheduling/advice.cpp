@@ -74,7 +74,8 @@ class Adviser {
     change(pool);
     const Prospect prospect = prospect_of(claim_.task, std::move(pool));
     if (prospect >= goal_) {
-      wait_.remedies.push_back({.message = text("{}, and it {}: {}", what, outcome(prospect), command)});
+      wait_.remedies.push_back({.message = text("{}, and it {}: troupe {}", what, outcome(prospect), command),
+                                .command = command});
     }
     return prospect >= goal_;
   }
@@ -86,7 +87,7 @@ class Adviser {
       }
       Claim raised = claim_;
       raised.priority = priority;
-      if (offer_command("Raise its priority", text("troupe update {} --priority {}", claim_.task, priority),
+      if (offer_command("Raise its priority", text("update {} --priority {}", claim_.task, priority),
                         [&](PoolManager& pool) { pool.set_claim(raised); })) {
         return;
       }
@@ -114,7 +115,7 @@ class Adviser {
     }
     const Duration limit = limits.at(count - 1);
     offer_command(text("If {} is enough for it, say so", limit),
-                  text("troupe update {} --time-limit {}", claim_.task, limit),
+                  text("update {} --time-limit {}", claim_.task, limit),
                   [&](PoolManager& pool) { limit_to(pool, limit); });
   }
 
@@ -212,7 +213,7 @@ class Adviser {
     });
     offer_command(text("{} {}", own ? "Delete your" : "Have an administrator delete the",
                        wait_.policies.size() == 1 ? "policy" : "policies"),
-                  "troupe policy rm " + join(wait_.policies, " "),
+                  "policy rm " + join(wait_.policies, " "),
                   [&](PoolManager& pool) { pool.configure(pool.state().pool, rules); });
   }
 
@@ -227,7 +228,7 @@ class Adviser {
       names.push_back(node.name.value);
     }
     if (closed.empty() || closed.size() > 16) return;
-    offer_command("Have an administrator open the closed nodes", "troupe admin uncordon " + join(names, " "),
+    offer_command("Have an administrator open the closed nodes", "admin uncordon " + join(names, " "),
                   [&](PoolManager& pool) {
                     for (const Node& node : closed) pool.set_node(node);
                   });
@@ -250,8 +251,8 @@ class Adviser {
     if (needless == 0) return;
     Strings ids;
     for (std::size_t index = 0; index < total + 1 - needless; ++index) ids.push_back(text("{}", own[index]));
-    offer_command(ids.size() == 1 ? "Stop a task of yours" : "Stop tasks of yours",
-                  "troupe stop " + join(ids, " "), [&](PoolManager& pool) { without(pool, ids.size()); });
+    offer_command(ids.size() == 1 ? "Stop a task of yours" : "Stop tasks of yours", "stop " + join(ids, " "),
+                  [&](PoolManager& pool) { without(pool, ids.size()); });
   }
 
   const Claim& claim_;

@@ -13,7 +13,8 @@ namespace troupe {
 // Something that the scheduler was seen to start, or at least to have room for, on a copy of its state.
 struct Remedy {
   std::string message;
-  Strings options;  // Of `submit`, if it is another way to submit the task.
+  Strings options;      // Of `submit`, if it is another way to submit the task.
+  std::string command;  // Or the one that does it, without `troupe`.
 };
 
 struct Occupant {

@@ -73,6 +73,7 @@ std::vector<NodeListing> listings_of(const Ledger& ledger, const Board& board) {
                         .disk_level = node.profile.condition.disk,
                         .unenforced_limits = node.profile.condition.unenforced,
                         .unenforced_because = if_any(node.profile.condition.obstacle)});
+    for (const Gpu& gpu : capacity.gpus) listings.back().gpu_ids.push_back(gpu.id);
     for (const Card& card : node.profile.condition.cards)
       listings.back().cards.push_back(view_of(card, board.of(node.name)->cards));
     for (const auto& [key, use, spared] : node.strays) {
@@ -95,6 +96,15 @@ const Fields& table(const StrayView* /*type*/) {
           .field<&T::replica>("replica", "Its index.")
           .field<&T::gpus>("gpus", "The GPUs that it keeps.")
           .field<&T::spared>("spared", "The store never knew it, so it is left alone. Any other is killed.");
+  return fields;
+}
+
+const Fields& table(const TenantView* /*type*/) {
+  using T = TenantView;
+  static const auto fields = Table<T>("Tenant", Side::Output)
+                                 .field<&T::task>("task", "Its id.")
+                                 .field<&T::owner>("owner", "Whose it is.")
+                                 .field<&T::gpus>("gpus", "Those of which it holds any share.");
   return fields;
 }
 
@@ -126,7 +136,9 @@ const Fields& table(const NodeListing* /*type*/) {
           .field<&T::cards>("cards", "Its real GPUs, also those that have failed.")
           .field<&T::unenforced_limits>("unenforced_limits",
                                         "Of cpu, memory and gpus: those that its agent cannot enforce.")
-          .field<&T::unenforced_because>("unenforced_because", "Why not.");
+          .field<&T::unenforced_because>("unenforced_because", "Why not.")
+          .field<&T::gpu_ids>("gpu_ids", "The numbers of its GPUs.")
+          .field<&T::holders>("holders", "Whose its tasks are, and which GPUs each has.");
   return fields;
 }
 

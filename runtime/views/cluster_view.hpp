@@ -14,6 +14,12 @@ struct StrayView {
   bool spared = false;
 };
 
+struct TenantView {
+  TaskId task;
+  UserName owner;
+  std::vector<GpuId> gpus;
+};
+
 struct NodeListing {
   NodeName name;
   PoolName pool;
@@ -38,6 +44,8 @@ struct NodeListing {
   std::vector<CardView> cards;
   Strings unenforced_limits;
   std::optional<std::string> unenforced_because;
+  std::vector<GpuId> gpu_ids;
+  std::vector<TenantView> holders;
 };
 
 struct StatusView {
@@ -68,6 +76,7 @@ struct Problem {
 };
 
 const Fields& table(const StrayView* type);
+const Fields& table(const TenantView* type);
 const Fields& table(const NodeListing* type);
 const Fields& table(const StatusView* type);
 const Fields& table(const Problem* type);

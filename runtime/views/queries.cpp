@@ -23,7 +23,8 @@ const Fields& table(const ListQuery* /*type*/) {
           .field<&T::sort>("sort", "Times and priorities begin with the greatest, and words with the first.")
           .field<&T::reverse>("reverse", "In the opposite order.")
           .field<&T::limit>("limit", "At most this many; 0 for all.")
-          .field<&T::cursor>("cursor", "The Next-Cursor header of the page before.", {.most = 1024});
+          .field<&T::cursor>("cursor", "The Next-Cursor header of the page before.", {.most = 1024})
+          .field<&T::actions>("actions", "With what the caller may do to each.");
   return fields;
 }
 

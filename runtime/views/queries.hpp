@@ -12,6 +12,7 @@ struct ListQuery : TaskFilter {
   bool all = false;
   std::uint32_t limit = 50;
   std::optional<std::string> cursor;
+  std::optional<bool> actions;
 };
 
 struct StopQuery {

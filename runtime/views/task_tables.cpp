@@ -175,7 +175,9 @@ const Fields& table(const TaskView* /*type*/) {
           .field<&T::timeline>("timeline", "Its five stages. Not in lists.", sparse)
           .field<&T::replicas>("replicas", "Of the latest attempt. Not in lists.", sparse)
           .field<&T::attempts>("attempts", "Oldest first. Not in lists.", sparse)
-          .field<&T::warnings>("warnings", "Only in the answer to a submission.", sparse);
+          .field<&T::warnings>("warnings", "Only in the answer to a submission.", sparse)
+          .field<&T::actions>(
+              "actions", "The commands that the caller may use on it now. In lists, if asked for.", sparse);
   return fields;
 }
 

@@ -149,6 +149,7 @@ struct TaskView {
   std::optional<std::vector<ReplicaView>> replicas;
   std::optional<std::vector<AttemptView>> attempts;
   std::optional<Strings> warnings;
+  std::optional<Strings> actions;
 };
 
 const Fields& table(const ResourcesView* type);

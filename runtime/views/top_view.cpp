@@ -110,7 +110,8 @@ const Fields& table(const LiveTaskView* /*type*/) {
           .field<&T::gpu_memory>("gpu_memory", "Bytes, on all of them.")
           .field<&T::cpu>("cpu", "Cores in use.")
           .field<&T::memory>("memory", "Bytes in use.")
-          .field<&T::low>("low", "Null unless its GPU utilisation stays low.");
+          .field<&T::low>("low", "Null unless its GPU utilisation stays low.")
+          .field<&T::actions>("actions", "The commands that the caller may use on it now.");
   return fields;
 }
 

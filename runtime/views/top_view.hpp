@@ -73,6 +73,7 @@ struct LiveTaskView {
   std::optional<WorkloadType> type;
   std::optional<std::string> spec;
   std::optional<Time> created_at;
+  Strings actions;
 };
 
 const Fields& table(const LiveQuery* type);

@@ -31,89 +31,97 @@ std::string progress(const Task& task) {
               late->activity.empty() ? "yet to report" : late->activity);
 }
 
-Strings remedies_for_silence(const Task& task) {
+using Remedies = std::vector<RemedyView>;
+
+RemedyView run(const std::string& lead, const std::string& command, const std::string& rest = "") {
+  return {.message = text("{}: troupe {}{}", lead, command, rest), .command = split(command, ' ')};
+}
+
+Remedies remedies_for_silence(const Task& task) {
   const char* outlook =
       task.may_resubmit() && task.state.status != Status::Stopping
           ? "If it stays silent, the task is placed elsewhere once its lease has lapsed and there is room."
           : "If it stays silent for node_timeout, the task ends.";
-  return {"Check that machine's agent and network; `troupe nodes` shows which are unreachable.", outlook,
-          text("To end it now: troupe stop --force {}", task.state.id)};
+  return {{"Check that machine's agent and network; `troupe nodes` shows which are unreachable."},
+          {outlook},
+          run("To end it now", text("stop --force {}", task.state.id))};
 }
 
-Strings remedies_for_hang(const Task& task) {
+Remedies remedies_for_hang(const Task& task) {
   const TaskState& state = task.state;
-  Strings remedies{
+  Remedies remedies{
       state.cause.replica
-          ? text("Read that replica's log: troupe logs {} --replica {}", state.id, *state.cause.replica)
-          : text("Compare the ends of the replicas' logs: troupe logs {} --tail 5", state.id)};
+          ? run("Read that replica's log", text("logs {} --replica {}", state.id, *state.cause.replica))
+          : run("Compare the ends of the replicas' logs", text("logs {} --tail 5", state.id))};
   if (!is_final(state.status)) {
     remedies.push_back(
         task.plan->recovery.enabled
-            ? text("If it stays still for its hang timeout of {}, it is ended, and retried while its budget "
-                   "lasts.",
-                   task.plan->monitoring.hang_timeout)
-            : text("Without fault_tolerance it is left running. To end it: troupe stop {}", state.id));
+            ? RemedyView{text(
+                  "If it stays still for its hang timeout of {}, it is ended, and retried while its budget "
+                  "lasts.",
+                  task.plan->monitoring.hang_timeout)}
+            : run("Without fault_tolerance it is left running. To end it", text("stop {}", state.id)));
   }
-  remedies.emplace_back(
-      "If it was only slow or quiet, set `output` or `progress_pattern`, or a longer --hang-timeout.");
+  remedies.push_back(
+      {"If it was only slow or quiet, set `output` or `progress_pattern`, or a longer --hang-timeout."});
   return remedies;
 }
 
-Strings remedies_for_end(const Task& task) {
+Remedies remedies_for_end(const Task& task) {
   const TaskState& state = task.state;
   const std::string log =
-      text("troupe logs {} --replica {}", state.id, state.cause.replica.value_or(ReplicaIndex{}));
+      text("logs {} --replica {}", state.id, state.cause.replica.value_or(ReplicaIndex{}));
+  const std::string again = text("resubmit {}", state.id);
   if (state.cause.reason != Reason::ExitCode && state.cause.reason != Reason::OutOfMemory &&
       !state.cause.advice.empty()) {
-    return {state.cause.advice, text("Then: troupe resubmit {}, or submit the changed task", state.id)};
+    return {{state.cause.advice}, run("Then", again, ", or submit the changed task")};
   }
   switch (state.cause.reason) {
     case Reason::ExitCode:
     case Reason::OutOfMemory: {
-      Strings remedies{"Read that replica's log: " + log,
-                       text("Look around with the same resources: troupe resubmit --debug {}", state.id)};
-      if (!state.cause.advice.empty()) remedies.insert(remedies.begin(), state.cause.advice);
+      Remedies remedies{run("Read that replica's log", log),
+                        run("Look around with the same resources", text("resubmit --debug {}", state.id))};
+      if (!state.cause.advice.empty()) remedies.insert(remedies.begin(), {state.cause.advice});
       return remedies;
     }
     case Reason::Hang: return remedies_for_hang(task);
     case Reason::StartFailed:
       return {
-          "Check the command and the working folder: troupe show " + text("{}", state.id),
-          "A list, or the words after --, is a program and its arguments; for shell syntax use sh -c '…'."};
+          run("Check the command and the working folder", text("show {}", state.id)),
+          {"A list, or the words after --, is a program and its arguments; for shell syntax use sh -c '…'."}};
     case Reason::TimeLimit:
-      return {"Submit it again with a longer --time-limit, and resume from a checkpoint."};
+      return {RemedyView{"Submit it again with a longer --time-limit, and resume from a checkpoint."}};
     case Reason::StartTimeout:
-      return {"Check that node's file systems, or raise start_timeout in the cluster file."};
+      return {RemedyView{"Check that node's file systems, or raise start_timeout in the cluster file."}};
     case Reason::ReplicaLost:
-      return {text("The program is not at fault: troupe resubmit {}", state.id),
-              "Its output is kept: " + log};
+      return {run("The program is not at fault", again), run("Its output is kept", log)};
     case Reason::Preempted:
-      return {"With --restarts N, or fault_tolerance, a preempted task queues again by itself.",
-              "A task of class guaranteed is never preempted."};
+      return {{"With --restarts N, or fault_tolerance, a preempted task queues again by itself."},
+              {"A task of class guaranteed is never preempted."}};
     case Reason::NodeLost:
     case Reason::Evicted:
-      return {text("The program is not at fault: troupe resubmit {}", state.id),
-              "With --resubmits N, a task moves to other nodes by itself."};
+      return {run("The program is not at fault", again),
+              {"With --resubmits N, a task moves to other nodes by itself."}};
     default: return {};
   }
 }
 
-Strings remedies_for(const Task& task) {
+Remedies remedies_for(const Task& task) {
   const TaskState& state = task.state;
   if (state.substatus == Substatus::NodeUnreachable) return remedies_for_silence(task);
   if (state.substatus == Substatus::Stalled) return remedies_for_hang(task);
   if (state.substatus == Substatus::Held) {
-    return {text("{} troupe release {}",
-                 state.cause.reason == Reason::Restored
-                     ? "If it did not finish meanwhile, an administrator lets it run:"
-                     : "To let it run:",
-                 state.id),
-            text("To drop it: troupe stop {}", state.id)};
+    return {run(state.cause.reason == Reason::Restored
+                    ? "If it did not finish meanwhile, an administrator lets it run"
+                    : "To let it run",
+                text("release {}", state.id)),
+            run("To drop it", text("stop {}", state.id))};
   }
   if (!is_final(state.status)) {
     const Attempt* attempt = task.live_attempt();
     if (attempt == nullptr || !attempt->ending_at || state.substatus == Substatus::Diagnosing) return {};
-    return {text("Nothing needs doing: whatever still runs {} after SIGTERM is killed.", task.plan->grace)};
+    return {RemedyView{
+        text("Nothing needs doing: whatever still runs {} after SIGTERM is killed.", task.plan->grace)}};
   }
   return remedies_for_end(task);
 }
@@ -121,7 +129,9 @@ Strings remedies_for(const Task& task) {
 void add_advice(WhyView& view, const Wait& wait) {
   view.estimated_start = wait.estimated_start;
   for (const Remedy& remedy : wait.remedies) {
-    view.remedies.push_back({.message = remedy.message, .options = remedy.options});
+    view.remedies.push_back({.message = remedy.message,
+                             .options = remedy.options,
+                             .command = remedy.command.empty() ? Strings{} : split(remedy.command, ' ')});
   }
   for (const Occupant& occupant : wait.occupants) {
     view.holders.push_back(
@@ -163,7 +173,7 @@ WhyView why_of(const Task& task, const std::optional<Wait>& wait) {
   if (wait) {
     add_advice(view, *wait);
   } else {
-    for (const auto& remedy : remedies_for(task)) view.remedies.push_back({remedy});
+    view.remedies = remedies_for(task);
   }
   if (const auto silence = silence_of(task); silence && task.state.status == Status::Stopping) {
     view.message += ", but " + silence->message;
@@ -176,7 +186,8 @@ const Fields& table(const RemedyView* /*type*/) {
   static const auto fields =
       Table<RemedyView>("Remedy", Side::Output)
           .field<&RemedyView::message>("message", "What to do.")
-          .field<&RemedyView::options>("options", "Of submit, if it is another way to submit the task.");
+          .field<&RemedyView::options>("options", "Of submit, if it is another way to submit the task.")
+          .field<&RemedyView::command>("command", "Or the arguments of the `troupe` command that does it.");
   return fields;
 }
 

@@ -8,6 +8,7 @@ namespace troupe {
 struct RemedyView {
   std::string message;
   Strings options;
+  Strings command;
 };
 
 struct HolderView {

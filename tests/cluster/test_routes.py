@@ -109,6 +109,8 @@ def table(s):
     later = {"nodes": "n2", "from": "2099-01-01T00:00:00Z", "for": "1h"}
     return {
         "health": (USERS | {"nobody"}, call()),
+        "signIn": (USERS | {"nobody"}, call(body=lambda: {"code": s.post("owner", "sign-in-links")["path"][7:]})),
+        **dict.fromkeys(("getVisitor", "signOut", "addSignInLink"), (USERS, call())),
         **dict.fromkeys(("openapi", "status", "listNodes", "listPools", "getCapacity", "listPolicies", "listVolumes",
                          "listReservations", "listSecrets", "listProjects", "listLabelRules", "listLiveTasks"),
                         (USERS, call())),
@@ -245,5 +247,5 @@ def test_every_route_lets_in_whom_it_should_and_answers_as_described(team):
                if method != "GET" or "101" in operation["responses"]}
     entries = team.admin("audit", "--limit", 0)
     assert {entry["action"] for entry in entries if entry["result"] == "Done"} >= changes - {"shutDown"}
-    assert {entry["action"] for entry in entries if entry["result"] != "Done"} >= changes
+    assert {entry["action"] for entry in entries if entry["result"] != "Done"} >= changes - {"signIn"}
     assert "hush" not in str(entries)

@@ -372,7 +372,8 @@ TEST_CASE("every record survives the codec") {
          .request_rate = number(),
          .queue_limit = number(),
          .metrics = {.interval = span(), .retention = span(), .size = {number()}},
-         .webhook_hosts = {word()}}};
+         .webhook_hosts = {word()},
+         .peers = {{.name = word(), .region = maybe(word()), .url = word()}}}};
     RC_ASSERT(survives(TeamRules{.projects = config.projects, .label_rules = config.label_rules}));
     config.pools = {pool()};
     RC_ASSERT(survives(NodeRules{.policies = {policy()},

@@ -19,7 +19,7 @@ Capacity machine_with(std::uint32_t cards) {
 
 }  // namespace
 
-TEST_CASE("a cluster file gives nodes and pools, and names what is not enforced") {
+TEST_CASE("a cluster file gives nodes, pools and peers") {
   const ClusterFile file = must(read_cluster(R"(nodes:
   - {name: a, pool: research, gpus: 8, gpu_model: H100, cpus: 64, memory: 512Gi, network_group: pod1/rack1}
   - {name: b}
@@ -30,7 +30,8 @@ pools:
 peers: [{region: us-1, name: east, url: "https://east.example.com:7420"}]
 )",
                                              "cluster.yaml"));
-  CHECK(file.ignored == Strings{"cluster.yaml:8: peers"});
+  CHECK(file.request.peers.at(0).url == "https://east.example.com:7420");
+  CHECK_FALSE(read_cluster("peers: [{name: x, url: 'javascript:alert(1)'}]", "cluster.yaml"));
   CHECK(file.request.pools.at(0).quota_of({"ana"}).gpus == one_gpu * 32);
   const ClusterConfig config = must(local_config({.file = file.request, .gpus = 4}, machine_with(0)));
   CHECK(config.nodes[0].capacity.gpus.size() == 8);

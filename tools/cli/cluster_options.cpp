@@ -23,11 +23,7 @@ std::vector<GpuId> gpu_ids(const Value& option) {
 }  // namespace
 
 ClusterFile read_cluster_file(const std::string& path) {
-  ClusterFile file = must(read_cluster(read_input(path), path == "-" ? "stdin" : path));
-  for (const auto& place : file.ignored) {
-    note(text("troupe: warning: {} is not enforced by this version", place));
-  }
-  return file;
+  return must(read_cluster(read_input(path), path == "-" ? "stdin" : path));
 }
 
 LocalShape shape_of(const Arguments& arguments) {

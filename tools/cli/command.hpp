@@ -79,6 +79,7 @@ struct CliCommand {
 CliCommand up_command();
 CliCommand down_command();
 CliCommand status_command();
+CliCommand console_command();
 CliCommand nodes_command();
 CliCommand submit_command();
 CliCommand resubmit_command();

@@ -41,15 +41,15 @@ constexpr std::array<Group, 12> groups{
 
 std::vector<CliCommand> all_commands() {
   std::vector<CliCommand> all{
-      run_command(),     submit_command(),       ls_command(),           show_command(),
-      logs_command(),    events_command(),       why_command(),          wait_command(),
-      stop_command(),    metrics_command(),      report_command(),       hold_command(),
-      release_command(), update_command(),       resubmit_command(),     clone_command(),
-      rm_command(),      label_command(),        top_command(),          exec_command(),
-      shell_command(),   port_forward_command(), bisect_command(),       up_command(),
-      down_command(),    status_command(),       nodes_command(),        login_command(),
-      logout_command(),  context_command(),      controller_command(),   agent_command(),
-      apply_command(),   chaos_sim_command(),    chaos_goodput_command()};
+      run_command(),     submit_command(),       ls_command(),        show_command(),
+      logs_command(),    events_command(),       why_command(),       wait_command(),
+      stop_command(),    metrics_command(),      report_command(),    hold_command(),
+      release_command(), update_command(),       resubmit_command(),  clone_command(),
+      rm_command(),      label_command(),        top_command(),       exec_command(),
+      shell_command(),   port_forward_command(), bisect_command(),    up_command(),
+      down_command(),    status_command(),       console_command(),   nodes_command(),
+      login_command(),   logout_command(),       context_command(),   controller_command(),
+      agent_command(),   apply_command(),        chaos_sim_command(), chaos_goodput_command()};
   for (const auto group :
        {sharing_commands, pool_commands, policy_commands, project_commands, label_rule_commands,
         token_commands, volume_commands, dataset_commands, model_commands, secret_commands, alert_commands,

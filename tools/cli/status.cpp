@@ -20,6 +20,7 @@ std::string render(const StatusView& status) {
                            local_time(status.started_at))},
        {"Home", status.home},
        {"API", text("{} and {}", status.http, status.socket)},
+       {"Console", status.http + "/; `troupe console` signs you in"},
        {"Agents", status.listen ? "join at " + *status.listen : ""},
        {"Login machines", abridged(status.login_machines, 20)},
        {"You", status.mode == "cluster" ? status.user.value : ""},

@@ -6,6 +6,7 @@
 #include "runtime/base/unicode.hpp"
 #include "tools/cli/cluster_options.hpp"
 #include "tools/cli/command.hpp"
+#include "tools/cli/console.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/daemon/detach.hpp"
 #include "tools/home/home_lock.hpp"
@@ -24,6 +25,9 @@ int up(const Arguments& arguments) {
       print_json(Client({.home = options.home}).get("/status"));
     } else if (!options.on_demand) {
       note(greeting);
+      // The cluster is up whether or not there is a link.
+      if (auto link = guarded([&] { return console_link({.home = options.home}); }))
+        note(text("The console: {} (it signs you in once)", link->at("url").text));
       note(std::filesystem::exists(options.home.login())
                ? "Commands go to the cluster that you are logged in to, until `troupe logout`."
                : "Try `troupe run -- hostname`. `troupe down` stops it and its tasks.");
@@ -89,7 +93,7 @@ CliCommand up_command() {
                       {"--cpus", "C", "CPUs of each node"},
                       {"--memory", "M", "Memory of each node, such as 64Gi"},
                       {"--config", "FILE", "A cluster file with nodes and pools"},
-                      {"--http", "ADDR", "Where to serve the API over TCP (default 127.0.0.1:7420)"},
+                      {"--http", "ADDR", "Where to serve the console and the API (default 127.0.0.1:7420)"},
                       {"--detach", nullptr, "Run in the background, and return once ready"},
                       {"--on-demand", nullptr, nullptr}},
           .example = "troupe up --nodes 4 --gpus 8 --detach",

@@ -4,16 +4,19 @@
 
 #include <mutex>
 
+#include "runtime/access/origin.hpp"
 #include "runtime/base/format.hpp"
 #include "runtime/formats/json.hpp"
 #include "runtime/logging/log.hpp"
 #include "runtime/rpc/loop.hpp"
 #include "runtime/tls/tokens.hpp"
 #include "tools/admin/admin_server.hpp"
+#include "tools/http/console.hpp"
 #include "tools/http/server.hpp"
 #include "tools/http/session_relay.hpp"
 #include "tools/service/audit.hpp"
 #include "tools/service/routes.hpp"
+#include "tools/service/sign_in.hpp"
 
 namespace troupe {
 namespace {
@@ -91,7 +94,15 @@ class Connection final : public kj::HttpService {
 
   kj::Promise<void> request(kj::HttpMethod method, kj::StringPtr url, const kj::HttpHeaders& headers,
                             kj::AsyncInputStream& input, Response& response) override {
+    if (!caller_.one_too_many) {
+      KJ_IF_MAYBE (sent, serve_console(front_, method, url, headers, response)) {
+        return kj::mv(*sent);
+      }
+    }
     auto exchange = kj::heap<Exchange>();
+    exchange->provenance = {.host = to_std(headers.get(kj::HttpHeaderId::HOST).orDefault("")),
+                            .origin = to_std(headers.get(front_.origin).orDefault("")),
+                            .fetch_site = to_std(headers.get(front_.fetch_site).orDefault(""))};
     exchange->call.origin = caller_.origin;
     const bool administers = url == "/api/v1/admin";
     const auto routed = guarded([&] {
@@ -124,6 +135,7 @@ class Connection final : public kj::HttpService {
   struct Exchange {
     const Route* route = nullptr;
     Call call;
+    Provenance provenance;
     std::string body;
     std::shared_ptr<Bell> bell = std::make_shared<Bell>();
     std::function<Principal()> identify;  // Anew each time, since rights and tokens end.
@@ -154,6 +166,8 @@ class Connection final : public kj::HttpService {
       exchange.route = found.value_or(nullptr);
       if (!found || (*found)->action) identify(exchange, headers);
       const bool websocket = must(found)->is_websocket();
+      // Or another site could sign the browser in as someone else.
+      if (!(*found)->action && (*found)->changes()) must(check_provenance(exchange.provenance, false));
       if (websocket) exchange.seat = front_.stream_seat(call.who);
       // Before the handler acts: kj refuses a bad handshake only when it is accepted.
       if (websocket && (!headers.isWebSocket() ||
@@ -174,12 +188,24 @@ class Connection final : public kj::HttpService {
 
   void identify(Exchange& exchange, const kj::HttpHeaders& headers) const {
     const Strings words = split(to_std(headers.get(front_.authorization).orDefault("")), ' ');
-    if (!caller_.user && (words.size() < 2 || lower(words.front()) != "bearer")) {
+    const bool bearer = words.size() >= 2 && lower(words.front()) == "bearer";
+    std::string& cookie = exchange.call.cookie;
+    if (!caller_.user && !bearer) {
+      cookie = cookie_value(to_std(headers.get(front_.cookie).orDefault("")),
+                            cookie_name(exchange.provenance.host));
+    }
+    if (!caller_.user && !bearer && cookie.empty()) {
       throw Failure(Fault::Unauthenticated,
                     "this needs a token, from `troupe login`, in TROUPE_TOKEN or as `Authorization: Bearer "
                     "TOKEN`; an administrator makes one with `troupe admin token USER`");
     }
-    exchange.identify = [&service = front_.service, user = caller_.user, token = words.back()] {
+    // A page cannot know a token, but it can use a cookie, or a socket that was forwarded to a port.
+    if (caller_.user || !bearer) {
+      const bool changes = exchange.route == nullptr || exchange.route->changes();
+      must(check_provenance(exchange.provenance, changes && !cookie.empty()));
+    }
+    const std::string token = bearer ? words.back() : token_in_cookie(cookie);
+    exchange.identify = [&service = front_.service, user = caller_.user, token] {
       return user ? principal_named(service, *user) : holder_of(service, token);
     };
     const auto who = guarded(exchange.identify);
@@ -189,7 +215,7 @@ class Connection final : public kj::HttpService {
     }
     exchange.call.who = must(who);
     if (!caller_.user && who->until != Time::max())
-      exchange.call.origin += text(", token {}", read_user_token(words.back()).id);
+      exchange.call.origin += text(", token {}", read_user_token(token).id);
     front_.count_request(*who);
   }
 
@@ -206,6 +232,10 @@ class Connection final : public kj::HttpService {
     };
     return answer_from<Answer>(ask).then(
         [this, &exchange, &response](Result<Answer> result) -> kj::Promise<void> {
+          if (!result && result.error().fault == Fault::Unauthenticated) {
+            const auto counted = guarded([&] { front_.count_failed_login(caller_.origin); });
+            if (!counted) return front_.send_problem(counted.error(), response, 2s);
+          }
           // Room in a queue does not come back within a second.
           if (!result) return front_.send_problem(result.error(), response, 30s);
           if (!result->frames) return send(exchange, std::move(*result), response);
@@ -217,10 +247,18 @@ class Connection final : public kj::HttpService {
         });
   }
 
+  [[nodiscard]] std::string cookie_for(const Exchange& exchange, const std::string& value) const {
+    const bool secure = caller_.secure || exchange.provenance.origin.starts_with("https:");
+    return text("{}={}; Path=/api/v1; Max-Age={}; HttpOnly; SameSite=Strict{}",
+                cookie_name(exchange.provenance.host), value, value.empty() ? 0 : cookie_lifetime / 1s,
+                secure ? "; Secure" : "");
+  }
+
   kj::Promise<void> send(Exchange& exchange, Answer answer, Response& response) {
     const Route& route = *exchange.route;
     kj::HttpHeaders headers = front_.headers_for(route.content_type);
     if (!answer.next_cursor.empty()) headers.add("Next-Cursor", kj::str(answer.next_cursor.c_str()));
+    if (answer.cookie) headers.add("Set-Cookie", kj::str(cookie_for(exchange, *answer.cookie).c_str()));
     const char* title = route.status == 201 ? "Created" : "OK";
     if (!answer.stream) return send_json(response, route.status, title, headers, answer.json);
     if (const auto seated = guarded([&] { exchange.seat = front_.stream_seat(exchange.call.who); });

@@ -11,6 +11,10 @@ Front::Front(Service& served, kj::AsyncIoContext& loop)
   kj::HttpHeaderTable::Builder builder;
   authorization = builder.add("Authorization");
   idempotency_key = builder.add("Idempotency-Key");
+  accept_encoding = builder.add("Accept-Encoding");
+  cookie = builder.add("Cookie");
+  origin = builder.add("Origin");
+  fetch_site = builder.add("Sec-Fetch-Site");
   headers = builder.build();
 }
 
@@ -23,8 +27,8 @@ void Front::count_request(const Principal& who) {
                                   who.user, rate));
 }
 
-void Front::count_failed_login(const std::string& origin) {
-  if (logins.admit(origin, 1, 20, service.clock->uptime())) return;
+void Front::count_failed_login(const std::string& address) {
+  if (logins.admit(address, 1, 20, service.clock->uptime())) return;
   throw Failure(Fault::Busy,
                 "too many tokens from this address were refused; wait a moment, and use a valid one");
 }
@@ -37,11 +41,11 @@ Lifetime Front::stream_seat(const Principal& who) {
                                   most_streams));
 }
 
-kj::HttpHeaders Front::headers_for(std::string_view content_type) const {
+kj::HttpHeaders Front::headers_for(std::string_view content_type, const char* caching) const {
   kj::HttpHeaders result(*headers);
   result.set(kj::HttpHeaderId::CONTENT_TYPE, kj::str(std::string(content_type).c_str()));
   result.add("X-Content-Type-Options", "nosniff");
-  result.add("Cache-Control", "no-store");
+  result.add("Cache-Control", caching);
   return result;
 }
 

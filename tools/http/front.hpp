@@ -13,6 +13,7 @@ namespace troupe {
 struct Caller {
   std::optional<UserName> user;  // If that is known; else each request must carry a token.
   std::string origin;
+  bool secure = false;
   bool one_too_many = false;
 };
 
@@ -25,10 +26,11 @@ struct Front {
 
   // Each of these throws Failure past its limit.
   void count_request(const Principal& who);
-  void count_failed_login(const std::string& origin);
+  void count_failed_login(const std::string& address);
   [[nodiscard]] Lifetime stream_seat(const Principal& who);
 
-  [[nodiscard]] kj::HttpHeaders headers_for(std::string_view content_type) const;
+  [[nodiscard]] kj::HttpHeaders headers_for(std::string_view content_type,
+                                            const char* caching = "no-store") const;
   // A refusal that passes with time says when to ask again.
   kj::Promise<void> send_problem(const Error& error, kj::HttpService::Response& response,
                                  Duration retry_after = 1s) const;
@@ -38,6 +40,10 @@ struct Front {
   kj::Timer& timer;
   kj::HttpHeaderId authorization;
   kj::HttpHeaderId idempotency_key;
+  kj::HttpHeaderId accept_encoding;
+  kj::HttpHeaderId cookie;
+  kj::HttpHeaderId origin;
+  kj::HttpHeaderId fetch_site;
   kj::Own<kj::HttpHeaderTable> headers;
   Throttle requests;
   Throttle logins;

@@ -139,7 +139,7 @@ class HttpServer::Loop {
         };
         auto handshake = kj::evalNow([&] { return tls->wrapServer(kj::mv(stream)); });
         remote.serve(front.timer.timeoutAfter(5 * kj::SECONDS, kj::mv(handshake)).catch_(kj::mv(refused)),
-                     {.origin = origin});
+                     {.origin = origin, .secure = true});
       }
     };
     {

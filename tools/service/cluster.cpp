@@ -37,15 +37,23 @@ void list_nodes(Service& service, const Call& /*call*/, const Reply<Answer>& don
   const auto snapshot = service.store->snapshot();
   const TaskReader reader(*snapshot);
   Ledger ledger;
+  std::map<NodeName, std::vector<TenantView>> tenants;
   for (const Node& node : read_nodes(*snapshot)) ledger.set_node(node);
   for (const TaskId task : tasks_in(*snapshot, Index::Node)) {
     const auto state = ledger.holders().contains(task) ? std::nullopt : reader.state(task);
     if (!state) continue;
     Placement placement;
     for (const Replica& replica : reader.replicas(task, state->attempt)) placement.push_back(replica.slot);
+    for (const Slot& slot : placement) {
+      auto& there = tenants[slot.node];
+      if (there.empty() || there.back().task != task) there.push_back({.task = task, .owner = state->owner});
+      std::ranges::copy(slot.gpus, std::back_inserter(there.back().gpus));
+    }
     ledger.hold({.task = task, .placement = std::move(placement)});
   }
-  done(Answer{.json = to_value(listings_of(ledger, service.system->board()))});
+  std::vector<NodeListing> listings = listings_of(ledger, service.system->board());
+  for (NodeListing& node : listings) node.holders = std::move(tenants[node.name]);
+  done(Answer{.json = to_value(listings)});
 }
 
 void apply_config(Service& service, const Call& call, const Reply<Answer>& done) {

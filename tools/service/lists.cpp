@@ -1,6 +1,7 @@
 #include "persistence/records/keys.hpp"
 #include "persistence/records/search.hpp"
 #include "persistence/records/tasks.hpp"
+#include "runtime/access/task_actions.hpp"
 #include "runtime/base/format.hpp"
 #include "runtime/formats/json.hpp"
 #include "runtime/views/queries.hpp"
@@ -93,8 +94,12 @@ void list(Service& service, const Call& call, const ListQuery& query, const Repl
   } else if (!call.who.administrator && search.filter.user != call.who.user) {
     search.visible = std::bind_front(may_read, call.who);
   }
-  const auto show = [](TaskReader& reader, const TaskState& state) {
-    return to_value(summary_of(state, *reader.plan(state)));
+  const auto show = [&service, who = call.who, actions = query.actions.value_or(false)](
+                        TaskReader& reader, const TaskState& state) {
+    const SharedPlan plan = reader.plan(state);
+    TaskView view = summary_of(state, *plan);
+    if (actions) view.actions = actions_on(state, *plan, who, service.household);
+    return to_value(view);
   };
   answer_with_page(service, std::move(search), query.limit, query.cursor, show, done);
 }

@@ -288,7 +288,7 @@ std::vector<Route> joined(std::initializer_list<std::span<const Route>> groups) 
 std::span<const Route> routes() {
   static const auto all =
       joined({cluster_routes, pool_routes(), catalog_routes(), team_routes(), admin_routes(), task_routes,
-              event_routes, log_routes, session_routes, monitoring_routes()});
+              event_routes, log_routes, session_routes, monitoring_routes(), sign_in_routes()});
   return all;
 }
 

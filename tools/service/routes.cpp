@@ -12,11 +12,9 @@ namespace troupe {
 
 namespace {
 
-bool changes(const Route& route) { return route.method != "GET" || route.is_websocket(); }
-
 // Commands, variables and files may hold secrets, and only those need a large body.
 bool is_confidential(const Route& route) {
-  return route.action == Action::KeepSecrets || route.action == Action::EnterTask ||
+  return !route.action || route.action == Action::KeepSecrets || route.action == Action::EnterTask ||
          route.largest_body > one_mebibyte;
 }
 
@@ -95,7 +93,7 @@ void dispatch(Service& service, const Route& route, Call call, std::string_view 
     }
     if (route.takes_bytes()) call.body = Value::of(body);
   });
-  if (changes(route)) {
+  if (route.changes()) {
     AuditEntry& entry =
         call.trail.emplace(entry_for(service, call.who.user, call.origin, route.id, call.subject));
     if (route.is_about_task()) name_task(entry, service, call.subject);

@@ -30,6 +30,7 @@ struct Route {
   [[nodiscard]] bool is_about_task() const { return path.find("{task}") != std::string_view::npos; }
   [[nodiscard]] bool takes_bytes() const { return body == nullptr && largest_body; }
   [[nodiscard]] bool is_websocket() const { return status == 101; }
+  [[nodiscard]] bool changes() const { return method != "GET" || is_websocket(); }
 };
 
 // Of route_table.cpp.
@@ -47,6 +48,8 @@ std::span<const Route> team_routes();
 std::span<const Route> admin_routes();
 // And about metrics, reports and alerts.
 std::span<const Route> monitoring_routes();
+// And about the console's cookie.
+std::span<const Route> sign_in_routes();
 
 // Finds the route for a decoded path, and fills in the call's task and action.
 Result<const Route*> find_route(std::string_view method, const Strings& path, Call& call);

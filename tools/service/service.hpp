@@ -29,10 +29,21 @@ struct Allowances {
     Uptime counted_at;
   };
 
+  // One that signs its user in to the console.
+  struct Link {
+    std::string digest;
+    UserName user;
+    Time until;  // Of the token that made it.
+    Time expires_at;
+  };
+
   std::mutex mutex;
   std::map<UserName, Queue> queues;
   Throttle refusals;  // On their way to the audit log.
+  std::vector<Link> links;
 };
+
+inline constexpr Duration cookie_lifetime = 14 * 24h;
 
 struct Service {
   System* system = nullptr;
@@ -78,6 +89,7 @@ struct Call {
   Value body;  // Of a route that takes bytes, they are its text.
   std::string idempotency_key;
   std::string origin;
+  std::string cookie;          // If that is how the caller is known.
   Trail trail;                 // Of a route that changes something.
   std::function<void()> wake;  // Any thread may call it, to have a waiting Stream asked again.
 };
@@ -92,9 +104,10 @@ class Stream : public Pinned {
 struct Answer {
   Value json;
   std::shared_ptr<Stream> stream;
-  std::shared_ptr<Fd> frames;  // Of a session, for a WebSocket.
-  Lifetime held;               // Until its client is gone.
-  std::string next_cursor;     // Of a list that goes on.
+  std::shared_ptr<Fd> frames;         // Of a session, for a WebSocket.
+  Lifetime held;                      // Until its client is gone.
+  std::string next_cursor;            // Of a list that goes on.
+  std::optional<std::string> cookie;  // The console's; an empty one is cleared.
 };
 
 // Gives this answer once a command has succeeded.

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "runtime/access/task_actions.hpp"
 #include "runtime/access/team_rules.hpp"
 #include "runtime/base/format.hpp"
 #include "runtime/lifecycle/task_effects.hpp"
@@ -100,6 +101,7 @@ void get_task(Service& service, const Call& call, const Reply<Answer>& done) {
   TaskView view = view_of(task);
   add_storage(view, task, service.system->board(), service.clock->now());
   view.related = relatives_of(*snapshot, state, call.who);
+  view.actions = actions_on(state, *task.plan, call.who, service.household);
   done(Answer{.json = to_value(view)});
 }
 

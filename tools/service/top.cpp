@@ -4,6 +4,7 @@
 #include "persistence/records/keys.hpp"
 #include "persistence/records/search.hpp"
 #include "persistence/records/series.hpp"
+#include "runtime/access/task_actions.hpp"
 #include "runtime/alerts/findings.hpp"
 #include "runtime/base/format.hpp"
 #include "runtime/views/top_view.hpp"
@@ -17,11 +18,13 @@ Grid one_bin(Time since, Time until) { return Grid::over(since, until, 1, 1s); }
 
 class Lister {
  public:
-  Lister(const Snapshot& snapshot, const LiveQuery& query, const Principal& who, Time now)
+  Lister(const Snapshot& snapshot, const LiveQuery& query, const Principal& who, const Household& household,
+         Time now)
       : snapshot_(snapshot),
         reader_(snapshot),
         query_(query),
         who_(who),
+        household_(household),
         now_(now),
         series_(read_series_state(snapshot)) {}
 
@@ -30,6 +33,7 @@ class Lister {
     const SharedPlan plan = reader_.plan(state);
     const bool visible = may_read(who_, audience_of(state, *plan));
     LiveTaskView view = live_view_of(state, *plan, visible);
+    view.actions = actions_on(state, *plan, who_, household_);
     if (!state.started_at || state.status == Status::Queued) return view;
 
     const Curves use = read(state.id, *plan, std::max(now_ - query_.range, state.created_at));
@@ -82,6 +86,7 @@ class Lister {
   TaskReader reader_;
   const LiveQuery& query_;
   const Principal& who_;
+  const Household& household_;
   Time now_;
   SeriesState series_;
 };
@@ -102,7 +107,9 @@ LiveRank rank_at(const std::string& cursor, const LiveQuery& query) {
           .id = static_cast<std::int64_t>(keys::last_number(place.substr(0, 16)))};
 }
 
-Answer page_of(const Snapshot& snapshot, const LiveQuery& query, const Principal& who, Time now) {
+Answer page_of(const Service& service, const Snapshot& snapshot, const LiveQuery& query,
+               const Principal& who) {
+  const Time now = service.clock->now();
   using enum Status;
   Search search{.filter = {.status = query.status,
                            .name = query.name,
@@ -120,7 +127,7 @@ Answer page_of(const Snapshot& snapshot, const LiveQuery& query, const Principal
   const auto earlier = [&](const LiveRank& a, const LiveRank& b) { return query.reverse ? b < a : a < b; };
   const auto after = query.cursor ? std::optional(rank_at(*query.cursor, query)) : std::nullopt;
   const std::size_t limit = query.limit == 0 ? std::numeric_limits<std::size_t>::max() : query.limit;
-  Lister lister(snapshot, query, who, now);
+  Lister lister(snapshot, query, who, service.household, now);
   std::vector<std::pair<LiveRank, LiveTaskView>> rows;
   for (const Hit& hit : find_tasks(snapshot, search).hits) {
     // They come in the order of their ids.
@@ -149,7 +156,7 @@ void list_live_tasks(Service& service, const Call& call, const Reply<Answer>& do
     throw Failure(Fault::Invalid, "status: this lists live tasks; `troupe ls` has the finished ones");
   }
   reckon(service, done, [&service, query, who = call.who](const Snapshot& snapshot) {
-    return page_of(snapshot, query, who, service.clock->now());
+    return page_of(service, snapshot, query, who);
   });
 }
 
