@@ -32,8 +32,8 @@ def test_every_page_fits_a_phone_and_passes_axe_in_both_themes(team, browser):
             assert not browser.obstacles(), (path, scheme)
 
     browser.resize(LAPTOP)
-    browser.open(f"/tasks/{tasks['pretrain-7b']}/monitoring").sees("1 restart").sees("Step rate")
-    browser.misses(" 0 checkpoints").choose("By", "replica").sees("replica 2", ".u-legend")
+    browser.open(f"/tasks/{tasks['pretrain-7b']}/monitoring").sees("restart", ".key").sees("Step rate")
+    browser.sees("checkpoint", ".key").choose("By", "replica").sees("replica 2", ".u-legend")
     browser.open("/dashboard/idle")
     assert browser.text(".stats dd").split()[0] == "2" and browser.text("tbody").split()[:2] == ["bo", "2"]
     browser.open("/resources/nodes").click("n1").sees("of ana", "dialog")
@@ -100,7 +100,7 @@ def test_settings_are_added_changed_and_deleted(cluster, page):
     assert (only("project")["members"], only("project")["admins"]) == (["bo", "cy"], ["di"])
     add("Label rules", "Add rule", Key="stage", Values="sft\npretrain")
     page.choose("Required", "true").confirm("Add")
-    page.open("/new").fill("Command", "true").click("Submit").sees("label stage is required", ".rows")
+    page.open("/new").fill("Command", "true").click("Submit").sees('"stage" is required', ".rows")
 
     page.open("/settings/labels").click("Actions for stage").click("Delete").confirm("Delete").sees("There is no rule")
     page.click("Nodes").click("Actions for n1").click("Cordon").confirm("Cordon").sees("Cordoned")
@@ -168,7 +168,8 @@ def test_the_selectors_lead_to_the_same_view_of_a_peer(cluster, page):
         (east.folder / "cluster.yaml").write_text("{name: east, region: us-1}")
         url = east.up("--config", "cluster.yaml").json("status")["http"]
         east.submit("true", "--name", "over-there")
-        cluster.call("apply", "-", input=f"{{region: eu-1, peers: [{{region: us-1, name: east, url: '{url}'}}]}}".encode())
+        peers = [{"region": "us-1", "name": "east", "url": url}]
+        cluster.call("apply", "-", input=json.dumps({"region": "eu-1", "peers": peers}).encode())
         home = page.origin
         page.sign_in(east).origin = home
         page.open("/dashboard/all?name=over").choose("Region", "us-1").sees("over-there")

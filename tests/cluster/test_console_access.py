@@ -66,10 +66,12 @@ def test_a_cookie_changes_nothing_for_another_origin(cluster, visitor):
     attributes = visitor.sign_in(code=visitor.code()).getheader("Set-Cookie").split("; ")
     assert {"HttpOnly", "SameSite=Strict"} <= set(attributes)
     task = cluster.reach(cluster.submit("sleep 600"), "Running")["id"]
-    changes = (("POST", f"/api/v1/tasks/{task}/stop", {}), ("GET", f"/api/v1/tasks/{task}/exec?command=true", WEBSOCKET),
+    changes = (("POST", f"/api/v1/tasks/{task}/stop", {}),
+               ("GET", f"/api/v1/tasks/{task}/exec?command=true", WEBSOCKET),
                ("DELETE", "/api/v1/sign-in", {}), ("GET", "/api/v1/admin", WEBSOCKET))
     for method, path, headers in changes:
-        for origin in ({}, {"Origin": "null"}, {"Origin": "http://127.0.0.1:1"}, {"Origin": visitor.origin + ".example"},
+        for origin in ({}, {"Origin": "null"}, {"Origin": "http://127.0.0.1:1"},
+                       {"Origin": visitor.origin + ".example"},
                        {"Origin": visitor.origin, "Sec_Fetch_Site": "same-site"}):
             assert visitor.ask(method, path, **headers, **origin).status == 403, (path, origin)
     assert visitor.ask("GET", "/api/v1/tasks", Sec_Fetch_Site="same-site").status == 403

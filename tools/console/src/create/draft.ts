@@ -1,4 +1,4 @@
-import { Document, isMap, parseDocument } from "yaml";
+import { Document, isMap, isNode, isScalar, parseDocument } from "yaml";
 
 // A task file is the one state of the page: the form reads its values, and edits its text.
 
@@ -11,7 +11,7 @@ export type Key = readonly string[];
 const largestFile = 2 << 20;
 // As in any task file, a value keeps its text: 1.10 and no stay as written.
 const reading = { schema: "failsafe", customTags: ["null" as const], merge: true };
-const writing = { lineWidth: 0, flowCollectionPadding: false };
+const writing = { lineWidth: 0, flowCollectionPadding: false, nullStr: "" };
 
 export function isMapping(value: Value): value is Mapping {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -47,7 +47,7 @@ export function changed(whole: Value, [first, ...rest]: Key, value: Value): Valu
   return Object.fromEntries(entries.filter(([name]) => name !== first || !isEmpty(inner)));
 }
 
-/** The same in a file's text, whose comments and order stay. */
+/** The same in a file's text, whose comments and order stay. An emptied key stays for its comment. */
 export function edited(text: string, key: Key, value: Value): string {
   const document: Document = parseDocument(text, reading);
   const next = changed(read(text), key, value);
@@ -57,12 +57,12 @@ export function edited(text: string, key: Key, value: Value): string {
   while (depth < key.length && isMap(document.getIn(key.slice(0, depth))) && at(next, key.slice(0, depth))) ++depth;
   const path = key.slice(0, depth);
   const inner = at(next, path);
-  if (inner === undefined) document.deleteIn(path);
-  else
-    document.setIn(
-      path,
-      typeof inner === "string" && typeof document.getIn(path) === "string" ? inner : document.createNode(inner),
-    );
+  const parent = document.getIn(path.slice(0, -1), true);
+  const entry = isMap(parent) ? parent.items.find((pair) => String(pair.key) === path.at(-1)) : undefined;
+  const commented = [entry?.key, entry?.value].some((node) => isNode(node) && (node.comment ?? node.commentBefore));
+  if (inner === undefined && !commented) document.deleteIn(path);
+  else if (typeof inner !== "object" && isScalar(entry?.value)) entry.value.value = inner ?? null;
+  else document.setIn(path, document.createNode(inner ?? null));
   if (isMap(document.contents) && document.contents.items.length === 0) return "";
   if (isMap(document.contents)) document.contents.flow = false;
   try {

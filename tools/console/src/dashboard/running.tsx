@@ -56,6 +56,7 @@ const usual = optional.map(({ title }) => title).filter((title) => !["Type", "Sp
 function commandsFor(task: Row): Command[] {
   const commands = [
     { action: "stop", label: "Stop", danger: true, run: () => stop([task]) },
+    // Whoever may label a task may also delete it, once it has ended.
     { action: "label", label: "Stop and delete", danger: true, run: () => stopAndErase([task]) },
   ];
   return commands.filter(({ action }) => task.actions.includes(action));

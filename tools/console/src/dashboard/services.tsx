@@ -5,7 +5,7 @@ import { amount } from "../lib/format";
 import { useQuery } from "../lib/query";
 import { useFilters } from "../lib/router";
 import { Badge, Card, Loaded, TaskLink } from "../ui/basics";
-import { MetricCharts } from "../ui/chart";
+import { MetricCharts } from "../ui/metric_charts";
 import { FilterBar, PoolChoice, Range, Search } from "../ui/filters";
 import { type Column, QueryTable } from "../ui/table";
 

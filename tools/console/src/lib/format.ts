@@ -52,7 +52,7 @@ export function amount(value: Maybe<number | string>, unit: Unit): string {
     case "seconds":
       return duration(value);
     case "cores":
-      return number(Math.round(value * 100) / 100);
+      return number(Math.round(value * 1000) / 1000);
     case "number":
       return number(value);
   }
@@ -75,6 +75,12 @@ export function moment(time: Maybe<string | number>): string {
   if (time == null) return unknown;
   const date = new Date(time);
   return (date.getFullYear() === new Date().getFullYear() ? thisYear : otherYear).format(date);
+}
+
+export function ago(time: Maybe<string>): string {
+  const age = span(time, null);
+  if (age === null) return unknown;
+  return age < 5 ? "just now" : `${duration(age).split(" ")[0] ?? ""} ago`;
 }
 
 /** As an input of the type datetime-local takes it. */

@@ -6,8 +6,9 @@ import { amount, number, percent, type Unit } from "../lib/format";
 import { useQuery } from "../lib/query";
 import { useFilters } from "../lib/router";
 import { Card, Loaded, Stats } from "../ui/basics";
-import { Chart, type Grid } from "../ui/chart";
+import { Chart } from "../ui/chart";
 import { FilterBar, PoolChoice, Range } from "../ui/filters";
+import type { Grid } from "../ui/plot_options";
 import { Table } from "../ui/table";
 
 const charts: [title: string, unit: Unit, metrics: Record<string, string>][] = [

@@ -4,7 +4,7 @@ import { post, type Schema } from "../lib/api";
 import { listed, moment, words } from "../lib/format";
 import { useQuery } from "../lib/query";
 import { Badge, Card, Loaded, TaskLink, Words } from "../ui/basics";
-import { metricTitles } from "../ui/chart";
+import { metricTitles } from "../ui/metric_charts";
 import { ask, given } from "../ui/dialog";
 import { Table } from "../ui/table";
 import { Collection, deletion } from "./collection";
@@ -127,7 +127,8 @@ export function Alerts(): JSX.Element {
                 {
                   title: "Webhook",
                   kind: "note minor",
-                  cell: (event) => [event.delivery, event.problem].filter(Boolean).join(": "),
+                  cell: (event) =>
+                    event.delivery === "none" ? null : [event.delivery, event.problem].filter(Boolean).join(": "),
                 },
               ]}
               empty="No alert has fired."

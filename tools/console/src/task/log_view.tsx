@@ -1,4 +1,4 @@
-import type { JSX } from "preact";
+import type { JSX, TargetedEvent } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import type { LogBuffer } from "./log_buffer";
@@ -42,7 +42,7 @@ export function LogView({ buffer, wanted, following, onFollow }: Props): JSX.Ele
   });
   if (!following) placed.current = 0;
 
-  const onScroll = ({ currentTarget: { scrollTop } }: JSX.TargetedEvent<HTMLElement>): void => {
+  const onScroll = ({ currentTarget: { scrollTop } }: TargetedEvent<HTMLElement>): void => {
     setScrolled(scrollTop);
     const atEnd = scrollTop >= (following ? Math.min(placed.current, end) : end) - lineHeight;
     if (atEnd !== following) onFollow(atEnd);

@@ -1,4 +1,4 @@
-import type { JSX } from "preact";
+import type { CSSProperties, JSX } from "preact";
 
 import type { Schema, Task } from "../lib/api";
 import { duration, listed, moment, secondsOf, span } from "../lib/format";
@@ -23,7 +23,7 @@ function toneOf({ finished_at, reason }: Attempt): string {
 function TimeAxis({ task, attempts }: { task: Task; attempts: Attempt[] }): JSX.Element {
   const since = attempts[0]?.placed_at ?? task.created_at;
   const whole = span(since, task.finished_at) || 1;
-  const place = (from: string, until: string | null): JSX.CSSProperties => ({
+  const place = (from: string, until: string | null): CSSProperties => ({
     left: `${(100 * (secondsOf(from) - secondsOf(since))) / whole}%`,
     width: `${(100 * (span(from, until) ?? 0)) / whole}%`,
   });

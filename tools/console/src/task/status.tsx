@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 
 import type { Schema, Task } from "../lib/api";
-import { amount, duration, listed, moment, number, sentence, span, unknown } from "../lib/format";
+import { ago, amount, duration, listed, moment, number, sentence, span, unknown } from "../lib/format";
 import { useQuery } from "../lib/query";
 import { may } from "../tasks/actions";
 import { Badge, Card, Stats, toneOf } from "../ui/basics";
@@ -88,8 +88,8 @@ export function Status({ task }: { task: Task }): JSX.Element {
           of={{
             Step: ({ step }) => number(step),
             Loss: ({ loss }) => amount(loss, "number"),
-            "Last progress": ({ progress_at }) => moment(progress_at),
-            "Last checkpoint": ({ checkpoint_at }) => moment(checkpoint_at),
+            "Last progress": ({ progress_at }) => ago(progress_at),
+            "Last checkpoint": ({ checkpoint_at }) => ago(checkpoint_at),
           }}
         />
       )}

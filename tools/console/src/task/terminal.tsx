@@ -13,6 +13,7 @@ import { ReplicaChoice } from "./replica_choice";
 // docs/terminals.md describes these.
 const frames = { input: 0, output: 1, errors: 2, resize: 4, exit: 5, failure: 6 };
 const largestPayload = 32 << 10;
+const mostUndrawn = 4 << 20;
 
 /** Gives the function that hangs up. */
 function connect(holder: HTMLElement, task: number, replica: number, onEnd: (words: string) => void): () => void {
@@ -52,6 +53,7 @@ function connect(holder: HTMLElement, task: number, replica: number, onEnd: (wor
   terminal.onResize(({ rows, cols }) => send(frames.resize, [rows >> 8, rows & 255, cols >> 8, cols & 255]));
 
   let ending = "The replica could not be entered.";
+  let undrawn = 0;
   socket.onopen = () => {
     ending = "The connection was lost.";
     for (const frame of early) socket.send(frame);
@@ -59,7 +61,11 @@ function connect(holder: HTMLElement, task: number, replica: number, onEnd: (wor
   socket.onmessage = ({ data }: MessageEvent<ArrayBuffer>) => {
     const [kind, status] = new Uint8Array(data);
     const payload = new Uint8Array(data, 1);
-    if (kind === frames.output || kind === frames.errors) terminal.write(payload);
+    // A browser cannot make a WebSocket wait, so a flood loses what the terminal has no time to draw.
+    if ((kind === frames.output || kind === frames.errors) && undrawn < mostUndrawn) {
+      undrawn += payload.length;
+      terminal.write(payload, () => (undrawn -= payload.length));
+    }
     if (kind === frames.exit) ending = `The shell exited with status ${status ?? 0}.`;
     if (kind === frames.failure) ending = new TextDecoder().decode(payload);
   };

@@ -2,7 +2,7 @@ import type { ComponentChildren, ComponentType, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 
 import type { Problem } from "../lib/api";
-import { duration, moment, span, unknown } from "../lib/format";
+import { ago, moment, unknown } from "../lib/format";
 import type { Query } from "../lib/query";
 
 export interface Parent {
@@ -35,10 +35,9 @@ export function Chips({ of }: { of: Record<string, string | number> }): JSX.Elem
 
 export function Ago({ time }: { time: string | null | undefined }): JSX.Element {
   if (!time) return <>{unknown}</>;
-  const age = span(time, null) ?? 0;
   return (
     <time dateTime={time} title={moment(time)}>
-      {age < 5 ? "just now" : `${duration(age).split(" ")[0] ?? ""} ago`}
+      {ago(time)}
     </time>
   );
 }

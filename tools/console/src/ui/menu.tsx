@@ -1,4 +1,4 @@
-import type { ComponentChildren, JSX } from "preact";
+import type { ComponentChildren, JSX, TargetedMouseEvent } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import type { Parent } from "./basics";
@@ -45,7 +45,7 @@ export interface Command {
 
 export function Menu({ commands, ...popover }: PopoverProps & { commands: Command[] }): JSX.Element | null {
   if (commands.length === 0) return null;
-  const choose = (event: JSX.TargetedMouseEvent<HTMLElement>, command: Command): void => {
+  const choose = (event: TargetedMouseEvent<HTMLElement>, command: Command): void => {
     event.currentTarget.parentElement?.hidePopover();
     command.run();
   };
