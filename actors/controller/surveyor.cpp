@@ -44,10 +44,11 @@ class SurveyorShell {
     for (const PoolName& pool : config->pool_names()) {
       const auto count = [self = self_, pool, span,
                           board = controller_->board](const Result<const PoolManager*>& manager) {
-        if (manager)
+        if (manager) {
           self.tell_self(
               Counted{.pool = pool,
                       .census = std::make_shared<Census>(census_of((*manager)->state(), *board, span))});
+        }
       };
       self_.send(pool_address(pool), Consult{Reply<const PoolManager*>(count)});
     }

@@ -83,9 +83,10 @@ class Reviewer {
 
   void keep(const std::string& key, const AlertWatches& before, const Look& look) {
     Batch& batch = review_.batch;
-    if (look.watches != before)
+    if (look.watches != before) {
       batch.push_back(
           {.key = key, .value = look.watches.empty() ? std::nullopt : std::optional(encode(look.watches))});
+    }
     for (auto [rule, notice] : look.notices) {
       notice.id = {++state_.last_notice.value};
       const std::string number = keys::number(notice.id.value);

@@ -55,7 +55,10 @@ bool LogMerger::pump(const Sink& sink, bool last) {
 
 void LogPrinter::print(std::string& out, const RunKey& run, const LogPiece& piece) {
   const std::pair writer(run.attempt, run.replica);
-  if (mid_line_ && *mid_line_ != writer) finish(out);
+  if (mid_line_ && *mid_line_ != writer) {
+    if (marks_ && prefixes_) out += '\x1f';
+    finish(out);
+  }
   std::string start = timestamps_ ? to_text(piece.time) + " " : "";
   if (prefixes_) start += attempts_ ? text("[{}/{}] ", run.attempt, run.replica) : text("[{}] ", run.replica);
   if (!mid_line_) out += start;

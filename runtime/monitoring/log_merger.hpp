@@ -36,8 +36,8 @@ class LogMerger {
 // Turns pieces into text, with the time, attempt and replica at the start of each line if they are wanted.
 class LogPrinter {
  public:
-  LogPrinter(bool prefixes, bool timestamps, bool attempts = false)
-      : prefixes_(prefixes || attempts), timestamps_(timestamps), attempts_(attempts) {}
+  LogPrinter(bool prefixes, bool timestamps, bool attempts = false, bool marks = false)
+      : prefixes_(prefixes || attempts), timestamps_(timestamps), attempts_(attempts), marks_(marks) {}
 
   void print(std::string& out, const RunKey& run, const LogPiece& piece);
   // Ends an unfinished line, unless the output is the bytes as they were written.
@@ -47,6 +47,7 @@ class LogPrinter {
   bool prefixes_;
   bool timestamps_;
   bool attempts_;
+  bool marks_;  // Of the lines that another writer interrupts.
   std::optional<std::pair<AttemptNumber, ReplicaIndex>> mid_line_;
 };
 

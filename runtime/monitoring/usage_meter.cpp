@@ -42,11 +42,11 @@ void UsageMeter::take(const Reading& reading, const Shown& shown, Uptime now) {
     follow_tree(*reading.tree, now);
   }
   if (reading.traffic) {
-    if (traffic_) {
-      add_rate(Metric::NetworkSent, number(traffic_->totals.sent), number(reading.traffic->sent),
-               now - traffic_->at);
-      add_rate(Metric::NetworkReceived, number(traffic_->totals.received), number(reading.traffic->received),
-               now - traffic_->at);
+    if (const auto last = traffic_) {
+      const Duration passed = now - last->at;
+      add_rate(Metric::NetworkSent, number(last->totals.sent), number(reading.traffic->sent), passed);
+      add_rate(Metric::NetworkReceived, number(last->totals.received), number(reading.traffic->received),
+               passed);
     }
     traffic_ = {.at = now, .totals = *reading.traffic};
   }

@@ -109,9 +109,10 @@ LikelyCause likely_cause(const std::vector<ReplicaUse>& replicas, bool service, 
   if (service) {
     const auto requests = mean_of(replicas, Metric::RequestRate);
     const std::string load = requests ? text(", at {} requests each", amount_of(*requests, Unit::Rate)) : "";
-    if (replicas.size() < 2)
+    if (replicas.size() < 2) {
       return {Waste::OversizedSpec,
               text("its one replica is mostly idle{}; give it a smaller GPU, or part of one", load)};
+    }
     return {Waste::TooManyReplicas,
             text("its {} replicas are mostly idle{}; run fewer", replicas.size(), load)};
   }

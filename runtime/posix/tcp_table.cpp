@@ -25,7 +25,8 @@ constexpr std::size_t most_descriptors = 16384;
 template <class T>
 T load(std::string_view bytes) {
   T value{};
-  std::memcpy(&value, bytes.data(), std::min(sizeof value, bytes.size()));
+  bytes = bytes.substr(0, sizeof value);
+  std::memcpy(&value, bytes.data(), bytes.size());
   return value;
 }
 

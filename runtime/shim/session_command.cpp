@@ -70,6 +70,11 @@ void execute_shell(const Strings& env) {
     ioctl(STDIN_FILENO, TIOCSCTTY, 0);
     std::erase_if(launch.env, [](const std::string& each) { return each.starts_with("TERM="); });
     launch.env.push_back("TERM=" + request.terminal->type);
+    // With no locale, a shell drops what is typed beyond ASCII.
+    const auto is_locale = [](const std::string& each) {
+      return each.starts_with("LANG=") || each.starts_with("LC_ALL=") || each.starts_with("LC_CTYPE=");
+    };
+    if (std::ranges::none_of(launch.env, is_locale)) launch.env.emplace_back("LC_CTYPE=C.UTF-8");
   }
   unblock_signals();
   if (chdir(launch.workdir.c_str()) != 0) give_up("working folder " + launch.workdir, 126);

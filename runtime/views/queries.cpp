@@ -57,7 +57,9 @@ const Fields& table(const LogsQuery* /*type*/) {
           .field<&T::around>("around", "Also so many of a replica's lines before and after each match.",
                              {.most = 100})
           .field<&T::since>("since", "Only the lines that began from then on.")
-          .field<&T::until>("until", "Only those that began before then.");
+          .field<&T::until>("until", "Only those that began before then.")
+          .field<&T::mark_breaks>(
+              "mark_breaks", "A line that another replica interrupts ends in byte 31, to be joined again.");
   return fields;
 }
 

@@ -48,6 +48,7 @@ struct LogsQuery {
   std::optional<std::uint32_t> around;
   std::optional<Time> since;
   std::optional<Time> until;
+  std::optional<bool> mark_breaks;
 };
 
 // Describes the body of a batch. Each of its tasks is read as a document of its own.

@@ -42,19 +42,22 @@ const Fields& table(const ServicesQuery* /*type*/) {
   return fields;
 }
 
+template <class T>
+static Table<T> with_idle_figures(std::string_view name, const char* since) {
+  return Table<T>(name, Side::Output)
+      .template field<&T::since>("since", since)
+      .template field<&T::submissions>("submissions", "Tasks submitted.")
+      .template field<&T::gpu_hours>("gpu_hours", "Held by idle work.")
+      .template field<&T::preemption_rate>(
+          "preemption_rate", "Of those that started, the share that was preempted; from 0 to 1.")
+      .template field<&T::time_to_first_preemption>("time_to_first_preemption",
+                                                    "The mean seconds that those had run by then.")
+      .template field<&T::mean_run_time>("mean_run_time", "Seconds, of those that have finished.")
+      .template field<&T::median_run_time>("median_run_time", "The same.");
+}
+
 const Fields& table(const IdleFigures* /*type*/) {
-  using T = IdleFigures;
-  static const auto fields =
-      Table<T>("IdleFigures", Side::Output)
-          .field<&T::since>("since", "When its step begins.")
-          .field<&T::submissions>("submissions", "Tasks submitted.")
-          .field<&T::gpu_hours>("gpu_hours", "Held by idle work.")
-          .field<&T::preemption_rate>("preemption_rate",
-                                      "Of those that started, the share that was preempted; from 0 to 1.")
-          .field<&T::time_to_first_preemption>("time_to_first_preemption",
-                                               "The mean seconds that those had run by then.")
-          .field<&T::mean_run_time>("mean_run_time", "Seconds, of those that have finished.")
-          .field<&T::median_run_time>("median_run_time", "The same.");
+  static const auto fields = with_idle_figures<IdleFigures>("IdleFigures", "When its step begins.");
   return fields;
 }
 
@@ -73,21 +76,11 @@ const Fields& table(const Participant* /*type*/) {
 
 const Fields& table(const IdleReport* /*type*/) {
   using T = IdleReport;
-  static const auto fields =
-      Table<T>("IdleReport", Side::Output)
-          .field<&T::since>("since", "The start of the range.")
-          .field<&T::until>("until", "Its end.")
-          .field<&T::step>("step", "Seconds from one point of the trend to the next.")
-          .field<&T::submissions>("submissions", "Tasks submitted.")
-          .field<&T::gpu_hours>("gpu_hours", "Held by idle work.")
-          .field<&T::preemption_rate>("preemption_rate",
-                                      "Of those that started, the share that was preempted; from 0 to 1.")
-          .field<&T::time_to_first_preemption>("time_to_first_preemption",
-                                               "The mean seconds that those had run by then.")
-          .field<&T::mean_run_time>("mean_run_time", "Seconds, of those that have finished.")
-          .field<&T::median_run_time>("median_run_time", "The same.")
-          .field<&T::trend>("trend", "The same figures for each step.")
-          .field<&T::users>("users", "Most submissions first.");
+  static const auto fields = with_idle_figures<T>("IdleReport", "The start of the range.")
+                                 .field<&T::until>("until", "Its end.")
+                                 .field<&T::step>("step", "Seconds from one point of the trend to the next.")
+                                 .field<&T::trend>("trend", "The same figures for each step.")
+                                 .field<&T::users>("users", "Most submissions first.");
   return fields;
 }
 

@@ -1,3 +1,5 @@
+import itertools
+
 from harness import gate, until
 
 
@@ -16,6 +18,17 @@ def test_bars_and_colours_are_drawn_and_all_else_stays_text(cluster, page):
     assert lines(page) == ["red exact <b>bold</b>", "outer 5%", "inner 9%", "100%|###|", "end"]
     assert page.run("return [...document.querySelectorAll('.lines span[style]')].map("
                     "(each) => getComputedStyle(each).color)")[:2] == ["rgb(255, 123, 114)", "rgb(1, 2, 3)"]
+
+
+def test_each_replicas_bar_keeps_its_line(cluster, page):
+    task = cluster.submit(r"""for step in 1 2 3; do until [ -e $step.$RANK ]; do sleep 0.02; done
+        if [ $RANK = 0 ]; then printf "\\rbar $step"; else printf "rod $step\\r"; fi; done
+        until [ -e 4.$RANK ]; do sleep 0.02; done; printf '\033(B\033[m\n\rnext %s\n' $RANK""", "--replicas", 2)
+    page.open(f"/tasks/{task}/logs")
+    for step, rank in itertools.product((1, 2, 3, 4), (0, 1)):
+        cluster.open(f"{step}.{rank}")
+        page.sees(f"next {rank}" if step == 4 else f"{('bar', 'rod')[rank]} {step}", ".log")
+    assert lines(page) == ["[0] bar 3", "[1] rod 3", "[0] next 0", "[1] next 1"]
 
 
 def test_logs_are_searched_chosen_and_downloaded(cluster, page):

@@ -85,12 +85,15 @@ def test_settings_are_added_changed_and_deleted(cluster, page):
     page.open(f"/tasks/{task}").click("More").click("Register model").confirm("Register").sees("Registered net:1")
     page.click("Settings").click("Models").click("Actions for net:1").click("Lineage").sees("weights").confirm("Close")
 
-    add("Secrets", "Add secret", Name="KEY", Value="hush-hush")
+    add("Secrets", "Add secret", Name="KEY", Value="hush\nhush\n")
     assert "hush" not in page.confirm("Add").sees("KEY", "tbody").text()
+    assert cluster.out("run", "--secret", "KEY", "--", "sh", "-c", 'printf %s "$KEY" | wc -l') == "2\n"
     add("Alerts", "Add alert", Name="hot")
     page.choose("Fires when", "metric").choose("Metric", "memory").fill("Threshold", "2Gi").fill("For", "5m")
     page.confirm("Add").click("Actions for hot").click("Edit").choose("Is", "below").confirm("Save")
     assert (only("alert")["below"], only("alert")["for"]) == (pytest.approx(2 << 30), 300)
+    page.sees("below").click("Actions for hot").click("Edit").fill("For", "").confirm("Save")
+    assert only("alert")["for"] == 0
     add("Node policies", "Add policy", Name="off", Nodes="n2", Users="ana")
     page.confirm("Add").click("Actions for off").click("Edit").choose("Mode", "preferred").confirm("Save")
     assert (only("policy")["mode"], only("policy")["users"]) == ("preferred", ["ana"])

@@ -28,14 +28,15 @@ def test_a_task_is_created_in_the_form_and_watched_until_it_succeeds(cluster, pa
 
 
 def test_the_form_follows_the_yaml_and_keeps_its_comments(cluster, page):
-    page.open("/new").fill("YAML", "# mine\nname: kept  # this too\ngrace: 5s\nenv: {A: no, B: ''}\n"
-                                   "roles:\n  ps: {command: [echo, a b], resources: {gpu_model: H100}}\n")
+    page.open("/new").fill("YAML", "# mine\nname: kept  # this too\ngrace: 5s\nenv:\n  A: no # why\n  B: ''\n"
+                                   "roles:\n  ps: {command: [echo, a b], resources: {gpu_model: H100}}\n---\n")
     assert (page.value("Name"), page.value("Value of variable 1")) == ("kept", "no")
     assert page.value("Command of role 1") == "echo 'a b'"
     page.fill("Name", "a: b").fill("GPUs of role 1", 1).fill("Fallback pools", "x, y").fill("Fallback pools", "")
     page.click("Bring it back after a failure, a hang or preemption").fill("Resubmits", 7)
+    page.fill("Value of variable 1", "off")
     text = page.value("YAML")
-    assert "# mine" in text and "fallback" not in text
+    assert "# mine" in text and "A: off # why" in text and "fallback" not in text
 
     page.fill("YAML", "name: x\n  y: [").sees("line 1", ".failure")
     assert not page.find("input", "Name").is_enabled()
@@ -45,8 +46,31 @@ def test_the_form_follows_the_yaml_and_keeps_its_comments(cluster, page):
     shown = cluster.show(page.task())
     assert (shown["name"], shown["roles"]["ps"]["resources"]["gpus"]) == ("a: b", 1)
     assert {key: shown["configuration"][key] for key in ("env", "grace", "resubmits", "commands", "gpu_models")} == {
-        "env": {"A": "no", "B": ""}, "grace": 5, "resubmits": 7, "commands": {"ps": ["echo", "a b"]},
+        "env": {"A": "off", "B": ""}, "grace": 5, "resubmits": 7, "commands": {"ps": ["echo", "a b"]},
         "gpu_models": {"ps": ["H100"]}}
+
+
+def test_a_clone_keeps_what_the_form_does_not_change(cluster, page):
+    task = cluster.submit_file(r"""{command: [echo, "rank=$(TROUPE_REPLICA)", "a b"], env: {PEM: "one\ntwo"},
+                                   resources: {gpus: 8}, roles: {a: {}, b: {replicas: 2, resources: {cpus: 2}}}}""")
+    page.open(f"/new?clone={task}").sees("2 replicas It needs 3").fill("GPUs each", 1).sees("Room enough")
+    page.act("textarea", "Command", lambda field: field.send_keys(" 'c  d'"))
+    page.act("textarea", "Value of variable 1", lambda field: field.send_keys("!"))
+    shown = cluster.finish(page.click("Submit").task())
+    assert cluster.out("logs", shown["id"], "--replica", 2) == "rank=2 a b c  d\n"
+    assert shown["configuration"]["env"] == {"PEM": "one\ntwo!"}
+    assert [(role["resources"]["gpus"], role["resources"]["cpus"]) for role in shown["roles"].values()] == [
+        (1, 1), (1, 2)]
+
+
+def test_cancel_ends_a_deletion_that_waits(cluster, page):
+    task = cluster.submit(f"trap '' TERM; touch trapped; {gate('go')}")
+    until((cluster.folder / "trapped").exists)
+    page.open("/dashboard").click(f"Actions for task {task}").click("Stop and delete").click("Delete")
+    cluster.reach(task, "Stopping")
+    page.confirm("Cancel")
+    cluster.open("go")
+    page.sees("No such task runs").click("All tasks").sees("Stopped", "tbody")
 
 
 def test_a_queued_task_says_why_and_its_remedies_can_be_applied(cluster, page):
@@ -58,10 +82,12 @@ def test_a_queued_task_says_why_and_its_remedies_can_be_applied(cluster, page):
     cluster.reach(holder, "Running")
     waiting = cluster.submit("echo $TROUPE_GPUS", "--gpus", 4)
     page.open(f"/tasks/{waiting}").sees("4 free GPUs", ".why").sees("Position 1", ".timeline")
+    cluster.call("share", waiting, "bo")
     apply("--gpus 2", "Apply")
     clone = page.confirm("Replace").task(other_than=waiting)
     page.sees("Succeeded", ".heading")
     assert (cluster.out("logs", clone), cluster.finish(waiting)["status"]) == ("2\n", "Stopped")
+    assert cluster.show(clone)["shared_with"] == ["bo"]
 
     page.open(f"/tasks/{cluster.submit('true', '--gpus', 8)}")
     apply(f"troupe stop {holder}", "Stop")
@@ -77,9 +103,9 @@ def test_a_failure_is_read_and_debugged_in_a_terminal(cluster, page):
     page.click("Terminal").sees("Resubmit it in debug mode").click("Status").click("Debug").confirm("Resubmit")
     debug = page.task(other_than=failed)
     page.sees("Shift+Tab").until(lambda: page.run("return document.activeElement.matches('.xterm textarea')"))
-    page.press("echo got $((X + 1)) $(stty size)", Keys.ENTER).sees("got 43", ".xterm-rows")
+    page.press("e=é; echo got $((X + 1)) $(stty size) ${#e}$e", Keys.ENTER).sees("got 43", ".xterm-rows")
     rows = page.run("return document.querySelector('.xterm-rows').children.length")
-    assert f"got 43 {rows} " in page.text(".xterm-rows")
+    assert f"got 43 {rows} " in page.text(".xterm-rows") and " 1é" in page.text(".xterm-rows")
     page.press("exit 7", Keys.ENTER).sees("exited with status 7").click("Reconnect").misses("got 43")
     page.click("Fault tolerance").sees(f"#{failed}").click("Stop").confirm("Stop").sees("Stopped", ".heading")
     page.click("More").click("Delete").confirm("Delete").sees("Workloads", "h1")
@@ -122,8 +148,8 @@ def test_the_list_is_live_keeps_its_filters_and_changes_batches(cluster, page):
     assert not page.run("return document.querySelector('main img')")
 
     page.open("/").click("Name").until(lambda: names() == [MARKUP, "a+b & c", "other"])
-    page.click("Select all").click("Label 3").fill("Set", "keep=yes").confirm("Label")
-    assert len(cluster.json("ls", "--label", "keep=yes")) == 3
+    page.click("Select all").click("Label 3").fill("Set", "keep=yes, note=a,b").confirm("Label")
+    assert len(cluster.json("ls", "--label", "keep=yes", "--label", "note=a,b")) == 3
     page.click("Select all").click("Delete 2").click("Cancel").click("Stop 1").confirm("Stop").sees("Stopped", "tbody")
     assert len(cluster.json("ls")) == 3 and cluster.show(first)["status"] == "Stopped"
     page.click("Select all").click("Delete 3")

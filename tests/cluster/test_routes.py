@@ -235,6 +235,7 @@ def test_every_route_lets_in_whom_it_should_and_answers_as_described(team):
         content = operation["responses"].get(str(response.status), operation["responses"]["default"])["content"][kind]
         values = [json.loads(line[5:]) for line in reply.splitlines() if line] if "event-stream" in kind else [reply]
         assert values, context
+        values = [reply.decode()] if name == "prometheus" and response.status == 200 else values
         for value in values:
             check(value, content)
 

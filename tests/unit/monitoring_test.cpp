@@ -147,9 +147,10 @@ TEST_CASE("a metrics page gives requests, errors and latency, however it was sav
 
   check_property([&] {
     std::string damaged = page;
-    for (int count = pick(1, 9); count > 0; --count)
+    for (int count = pick(1, 9); count > 0; --count) {
       damaged.at(static_cast<std::size_t>(pick(0, static_cast<int>(page.size()) - 1))) =
           *rc::gen::element('"', '\\', '{', '}', '\n', '-', '9', ' ');
+    }
     const Served read = read_metrics_page(damaged, {});
     RC_ASSERT(std::isfinite(read.requests.value_or(0) + read.seconds +
                             quantile_between({}, read, 0.95).value_or(0)));

@@ -183,9 +183,10 @@ constexpr std::array<Dashboard, 4> dashboards{
 int show_report(const Arguments& arguments) {
   const std::string name = arguments.operands.empty() ? "resources" : lower(arguments.operands.front());
   const auto* chosen = std::ranges::find(dashboards, name, &Dashboard::name);
-  if (chosen == dashboards.end())
+  if (chosen == dashboards.end()) {
     throw Failure(Fault::Invalid, text("there is no report {}; there are resources, idle, services and tasks",
                                        in_quotes(name)));
+  }
   const Strings known =
       split(text("--json --context --server --since --until --csv --pool --user {}", chosen->options), ' ');
   for (const auto& [option, values] : arguments.options) {

@@ -76,9 +76,10 @@ Duration cpu_time() {
 }  // namespace
 
 SampleCost bear_samples(const Home& home, const SampleLoad& load) {
-  if (std::filesystem::exists(home.store()))
+  if (std::filesystem::exists(home.store())) {
     throw Failure(Fault::Conflict,
                   text("{} already has a store; set TROUPE_HOME to a new folder", home.root.string()));
+  }
   must(make_folder(home.root));
   const Lifetime tidied = on_drop([&] { std::ignore = remove_tree(home.store()); });
   const auto store = must(open_rocks_store(home.store()));

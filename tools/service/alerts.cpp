@@ -32,9 +32,10 @@ void change(const Service& service, const Snapshot& snapshot, const Principal& w
   if (update.task) {
     const TaskState state =
         find_task(snapshot, {.who = who, .action = Action::ReadTask, .subject = text("{}", *update.task)});
-    if (is_final(state.status))
+    if (is_final(state.status)) {
       throw Failure(Fault::Conflict,
                     text("task {} is already {}, so the alert would never fire", state.id, state.status));
+    }
   }
   if (update.webhook) set_webhook(service, rule, *update.webhook);
 }

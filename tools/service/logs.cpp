@@ -79,7 +79,7 @@ class ProgramLog final : public Stream {
         service_(plan.is_service()),
         merged_(!query_.replica && plan.replica_count() > 1),
         whole_lines_(merged_ || json),
-        output_(json, {merged_, query_.timestamps, query_.all_attempts}),
+        output_(json, {merged_, query_.timestamps, query_.all_attempts, query_.mark_breaks.value_or(false)}),
         growth_(query_.follow ? logs_.watch(task, call.wake) : nullptr) {}
 
   Flow next(std::string& out) override {

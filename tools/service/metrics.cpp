@@ -18,9 +18,10 @@ void add_series(MetricsView& view, Curves curves, const std::vector<Metric>& exp
   for (const auto& [key, curve] : curves) {
     const bool wanted = query.metric.empty() ? query.by != Detail::Gpu || is_of_gpu(key.metric)
                                              : std::ranges::count(query.metric, key.metric) != 0;
-    if (wanted)
+    if (wanted) {
       view.series.emplace_back(view_of(key, curve.whole.known() ? &curve : nullptr, grid, query.points != 0))
           .replica = replica;
+    }
   }
 }
 

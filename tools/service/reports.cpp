@@ -56,9 +56,10 @@ ResourceReport resources_of(const Service& service, const Snapshot& snapshot, co
   const bool trends = query.points != 0;
   for (const auto& [pool, census] : pools)
     report.pools.push_back(place_of(pool.value, census.pool, series.read(series_of(pool)), grid, trends));
-  for (const auto* node : nodes)
+  for (const auto* node : nodes) {
     report.nodes.push_back(
         place_of(node->first.value, node->second, series.read(series_of(node->first)), grid, trends));
+  }
   return report;
 }
 

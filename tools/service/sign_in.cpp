@@ -89,7 +89,7 @@ void sign_out(Service& service, const Call& call, const Reply<Answer>& done) {
     return;
   }
   const auto revoked = [answer, done](const Result<std::vector<Token>>& result) {
-    done(result.map([&](const auto& /*tokens*/) { return answer; }));
+    done(result ? Result<Answer>(answer) : failure(result.error()));
   };
   revoke_tokens(service, read_user_token(token_in_cookie(call.cookie)).id, {},
                 Reply<std::vector<Token>>(revoked), call.trail);

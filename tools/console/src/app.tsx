@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useErrorBoundary } from "preact/hooks";
+import { useEffect, useErrorBoundary } from "preact/hooks";
 
 import { ClusterSelectors } from "./clusters";
 import { Dashboard } from "./dashboard/page";
@@ -27,7 +27,8 @@ const Create = lazy(async () => (await import("./create/page")).Create);
 function Page({ me }: Known): JSX.Element {
   const [section, first, second] = usePath();
   const clone = useFilters().get("clone");
-  const [error] = useErrorBoundary() as [unknown, unknown];
+  const [error, forget] = useErrorBoundary() as [unknown, () => void];
+  useEffect(forget, [section, first, second]);
   if (error) return <Failure>This page could not be drawn. Reload it.</Failure>;
   if (section === "tasks" && first) return <TaskPage key={first} id={first} slug={second} me={me} />;
   if (section === "new") return <Create key={clone} original={clone} me={me} />;
@@ -83,7 +84,6 @@ function Console({ me: atFirst }: Known): JSX.Element {
   // Rights and peers change, and a page that asks nothing else must notice a lost connection.
   const me = useQuery("/sign-in").data ?? atFirst;
   const online = useCell(connected);
-  const [section, first] = usePath();
   return (
     <>
       <TopBar me={me} />
@@ -93,7 +93,7 @@ function Console({ me: atFirst }: Known): JSX.Element {
             Disconnected from the controller. This is what was last known; trying again…
           </p>
         )}
-        <Page key={section === "tasks" ? first : section} me={me} />
+        <Page me={me} />
         <Overlays />
       </main>
     </>

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 
-import { commandLine } from "../lib/format";
+import { commandLine, commandWords } from "../lib/format";
 import { type Control, Field, Input, Remark, useDraft, useListDraft } from "../ui/controls";
 import { at, changed, isMapping, type Key, type Mapping, type Value } from "./draft";
 
@@ -22,16 +22,22 @@ export function itemsOf(value: Value): string[] {
   return [value].flat().filter((item) => typeof item === "string");
 }
 
+/** A command that is a list stays one, since a shell would read its words otherwise. */
+function useText(value: Value, onChange: (value: Value) => void): Pick<Control, "value" | "onChange"> {
+  const read = (text: string): Value => (Array.isArray(value) ? commandWords(text) : text);
+  const [text, change] = useDraft(value, textOf, read, onChange);
+  return { value: text, onChange: change };
+}
+
 export function TextField({ sheet, name, ...look }: FieldProps): JSX.Element {
   const key = name.split(".");
-  return (
-    <Field
-      {...look}
-      value={textOf(at(sheet.task, key))}
-      error={sheet.errorAt(key)}
-      onChange={(value) => sheet.set(key, value)}
-    />
-  );
+  const value = at(sheet.task, key);
+  const text = useText(value, (next) => sheet.set(key, next));
+  const roles = isMapping(sheet.task.roles) ? Object.values(sheet.task.roles) : [];
+  let { hint } = look;
+  if (Array.isArray(value)) hint = "A program and its arguments, which no shell reads. Empty it to write a script.";
+  if (roles.length > 0 && roles.every((role) => at(role, key))) hint = "Each role has its own, which counts instead.";
+  return <Field {...look} {...text} hint={hint} error={sheet.errorAt(key)} />;
 }
 
 export function ListField({ sheet, name, ...look }: FieldProps): JSX.Element {
@@ -46,23 +52,42 @@ export function ListField({ sheet, name, ...look }: FieldProps): JSX.Element {
 type Row = [name: string, value: Value];
 
 export interface Part extends Look {
-  get: (row: Row) => string;
-  put: (row: Row, text: string) => Row;
+  get: (row: Row) => Value;
+  put: (row: Row, value: Value) => Row;
   /** Its share of the row's width. */
   grow?: number;
 }
 
 export function namePart(label: string, look: Partial<Part> = {}): Part {
-  return { label, get: ([name]) => name, put: ([, value], text) => [text, value], ...look };
+  return { label, get: ([name]) => name, put: ([, value], text) => [textOf(text), value], ...look };
 }
 
 export function valuePart(label: string, key: Key, look: Partial<Part> = {}): Part {
   return {
     label,
-    get: ([, value]) => textOf(at(value, key)),
+    get: ([, value]) => at(value, key),
     put: ([name, value], text) => [name, changed(value, key, text)],
     ...look,
   };
+}
+
+function Cell({
+  part,
+  label,
+  row,
+  onChange,
+}: {
+  part: Part;
+  label: string;
+  row: Row;
+  onChange: (row: Row) => void;
+}): JSX.Element {
+  const text = useText(part.get(row), (value) => onChange(part.put(row, value)));
+  return (
+    <span style={{ flexGrow: part.grow ?? 1 }}>
+      <Input placeholder={part.label} {...part} {...text} label={label} />
+    </span>
+  );
 }
 
 interface RowsProps {
@@ -95,15 +120,13 @@ export function Rows({ sheet, name, title, noun, parts, blank, list = false, chi
       {rows.map((row, index) => (
         <div class="row" key={index}>
           {parts.map((part) => (
-            <span key={part.label} style={{ flexGrow: part.grow ?? 1 }}>
-              <Input
-                placeholder={part.label}
-                {...part}
-                label={`${part.label} of ${noun} ${index + 1}`}
-                value={part.get(row)}
-                onChange={(text) => setRows(rows.with(index, part.put(row, text)))}
-              />
-            </span>
+            <Cell
+              key={part.label}
+              part={part}
+              label={`${part.label} of ${noun} ${index + 1}`}
+              row={row}
+              onChange={(next) => setRows(rows.with(index, next))}
+            />
           ))}
           <button
             type="button"

@@ -35,7 +35,7 @@ function Size({ sheet, pools }: { sheet: Sheet; pools: Schema["Pool"][] }): JSX.
     valuePart("GPUs", ["resources", "gpus"]),
     valuePart("CPUs", ["resources", "cpus"]),
     valuePart("Memory", ["resources", "memory"]),
-    valuePart("Command", ["command"], { grow: 3 }),
+    valuePart("Command", ["command"], { grow: 3, kind: "area" }),
   ];
   const usual = poolOf({ ...sheet, task: {} }, pools)?.name ?? "default";
   return (
@@ -144,7 +144,7 @@ export function Form({ sheet, me, pools, obstacles }: FormProps): JSX.Element {
             name="env"
             title="Environment"
             noun="variable"
-            parts={[namePart("Name"), valuePart("Value", [], { grow: 2 })]}
+            parts={[namePart("Name"), valuePart("Value", [], { grow: 2, kind: "area" })]}
             blank=""
           />
           <ListField sheet={sheet} name="secrets" label="Secrets" suggestions={secrets} placeholder="none" />

@@ -37,7 +37,7 @@ export function Mounts({ sheet, obstacles }: { sheet: Sheet; obstacles: Schema["
       options,
       grow: 2,
       get: ([, mount]) => sourceOf(mount),
-      put: ([, mount], text) => ["", withSource(mount, text)],
+      put: ([, mount], text) => ["", withSource(mount, textOf(text))],
     },
     valuePart("Subpath", ["subpath"], { grow: 2 }),
     valuePart("Path", ["path"], { grow: 2 }),

@@ -8,7 +8,7 @@ import { go } from "../lib/router";
 import { Card, Failure, Heading, Loaded } from "../ui/basics";
 import { Input } from "../ui/controls";
 import { toast } from "../ui/dialog";
-import { edited, fromJson, type Mapping, read, written } from "./draft";
+import { edited, fromJson, hoisted, type Mapping, read, written } from "./draft";
 import { placeOf } from "./errors";
 import type { Sheet } from "./fields";
 import { Form, formKeys, poolOf } from "./form";
@@ -33,7 +33,7 @@ function useTask(text: string): { task: Mapping; flaw?: string } {
 }
 
 function Editor({ original, me, clone }: Props & { clone?: Schema["Clone"] }): JSX.Element {
-  const first = clone ? written(fromJson(clone.request)) : "";
+  const first = clone ? written(hoisted(fromJson(clone.request))) : "";
   // It outlasts a reload, and a look at another page.
   const kept = `draft ${me.user} ${original}`;
   const [text, setText] = useState(sessionStorage.getItem(kept) ?? first);
@@ -65,7 +65,7 @@ function Editor({ original, me, clone }: Props & { clone?: Schema["Clone"] }): J
     if (busy || flaw) return;
     setBusy(true);
     try {
-      const cleared = Object.fromEntries(Object.keys(read(first)).map((name) => [name, null]));
+      const cleared = Object.fromEntries(Object.keys(clone?.request ?? {}).map((name) => [name, null]));
       const made = clone
         ? await post("/tasks/{task}/clone", { task: original }, { ...cleared, ...task }, key)
         : await post("/tasks", {}, task, key);

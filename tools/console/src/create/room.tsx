@@ -11,9 +11,13 @@ function rolesOf(task: Mapping): Mapping[] {
   return isMapping(task.roles) ? Object.values(task.roles).filter(isMapping) : [task];
 }
 
+function sizeIn({ resources: size }: Mapping): Mapping {
+  return isMapping(size) ? size : {};
+}
+
 /** What to ask `/capacity` about a task. Of several roles, the one with the most GPUs stands for all. */
 export function sizeOf(task: Mapping, pool: string | undefined): Parameters {
-  const sizes = rolesOf(task).map((role) => role.resources ?? task.resources);
+  const sizes = rolesOf(task).map((role): Mapping => ({ ...sizeIn(task), ...sizeIn(role) }));
   const [size] = sizes.toSorted((a, b) => Number(at(b, ["gpus"]) ?? 0) - Number(at(a, ["gpus"]) ?? 0));
   const part = (key: string): string => textOf(at(size, [key]));
   const [spec] = itemsOf(task.spec);

@@ -111,9 +111,9 @@ export function words(text: string): string[] {
   return text.split(/[\s,]+/).filter(Boolean);
 }
 
-/** From `a=1, b=2`. */
+/** From `a=1, b=2,3`. */
 export function pairs(text: string): Record<string, string> {
-  const entries = text.split(/[,\n]/).filter((entry) => entry.trim());
+  const entries = text.split(/,(?=[^,]*=|\s*$)/).filter((entry) => entry.trim());
   return Object.fromEntries(
     entries.map((entry) => {
       const at = entry.indexOf("=");
@@ -133,4 +133,14 @@ export function unpaired(entries: Maybe<Record<string, string | number>>): strin
 export function commandLine(command: string | readonly string[]): string {
   if (typeof command === "string") return command;
   return command.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+}
+
+/** The reverse. A quote that is still open lasts to the end. */
+export function commandWords(line: string): string[] {
+  const unquoted = (word: string): string =>
+    word.replace(
+      /'([^']*)'?|"([^"]*)"?|\\(.)/gs,
+      (_, ...parts: (string | undefined)[]) => parts[0] ?? parts[1] ?? parts[2] ?? "",
+    );
+  return (line.match(/(?:'[^']*'?|"[^"]*"?|\\.?|[^\s'"\\])+/gs) ?? []).map(unquoted);
 }

@@ -17,7 +17,12 @@ export function go(url: string, { replace = false } = {}): void {
   const moved = new URL(url, location.href).pathname !== location.pathname;
   history[replace ? "replaceState" : "pushState"](null, "", url);
   address.set(new URL(location.href));
-  if (moved) window.scrollTo(0, 0);
+  if (!moved) return;
+  window.scrollTo(0, 0);
+  // What had the focus may have gone with the last page.
+  setTimeout(() => {
+    if (document.activeElement === document.body) document.querySelector("main")?.focus({ preventScroll: true });
+  });
 }
 
 /** The parts of the path. */

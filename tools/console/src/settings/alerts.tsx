@@ -50,8 +50,15 @@ function edit(alert?: Alert): void {
       for: {
         label: "For",
         value: alert?.for ? `${alert.for}s` : "",
-        placeholder: "such as 10m",
-        when: on("wait", "metric"),
+        placeholder: "a moment, or such as 10m",
+        when: on("metric"),
+      },
+      wait: {
+        label: "For",
+        value: alert?.for ? `${alert.for}s` : "",
+        placeholder: "such as 1h",
+        required: true,
+        when: on("wait"),
       },
       all: {
         label: "Among",
@@ -72,10 +79,11 @@ function edit(alert?: Alert): void {
       format: { label: "Format", value: alert?.format ?? "plain", options: ["plain", "slack"] },
     },
     confirm: alert ? "Save" : "Add",
-    act: ({ breach, threshold, status, ...rest }) => {
+    act: ({ breach, threshold, status, wait, ...rest }) => {
       const keys = given({
         ...rest,
-        status: words(status),
+        status: rest.on === "status" || alert?.on === "status" ? words(status || "Succeeded Failed Error Stopped") : [],
+        for: rest.for || wait || (breach ? "0s" : ""),
         ...(breach ? { [breach]: breach === "nan" || threshold } : {}),
       });
       return alert ? post("/alerts/{name}", { name: alert.name }, keys) : post("/alerts", {}, keys);

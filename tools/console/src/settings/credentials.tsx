@@ -16,7 +16,7 @@ function editSecret(secret?: Schema["Secret"]): void {
       name: { label: "Name", required: true, hint: "That of its variable, such as HF_TOKEN.", when: () => !secret },
       value: {
         label: "Value",
-        kind: "password",
+        kind: "secret",
         required: true,
         hint: "It is never shown again, and is masked in logs.",
       },
@@ -28,7 +28,9 @@ function editSecret(secret?: Schema["Secret"]): void {
     },
     confirm: secret ? "Replace" : "Add",
     act: (values) =>
-      secret ? post("/secrets/{name}", { name: secret.name }, given(values)) : post("/secrets", {}, given(values)),
+      secret
+        ? post("/secrets/{name}", { name: secret.name }, { ...given(values), registry: values.registry })
+        : post("/secrets", {}, given(values)),
   });
 }
 

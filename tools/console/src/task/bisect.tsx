@@ -27,6 +27,7 @@ async function run(task: number, request: object): Promise<void> {
     for (const line of lines.filter((each) => each.startsWith("data:")))
       note(task, JSON.parse(line.slice(5)) as Schema["BisectEvent"]);
   }).catch((error: unknown) => note(task, { error: problemOf(error).message }));
+  if (runs.value[task]?.progress) note(task, { error: "It broke off without a result." });
 }
 
 export function bisect({ id }: Task): void {

@@ -7,8 +7,9 @@ const mostUnpacked = 12;
 const reach = 50;
 
 /* eslint-disable no-control-regex -- a log has them */
-const movements = /(\r?\n|\r|\x1b\[\d*A)/;
-const unfinished = /(\r|\x1b(\[\d{0,4})?)$/;
+const movements = /(\x1f\n|\r?\n|\r|\x1b\[\d*A)/;
+const unfinished = /(\r|\x1f|\x1b(\[[\d;]*)?)$/;
+const onlyControls = /^(\x1b(\[[\d;]*m|\(B))*$/;
 /* eslint-enable no-control-regex */
 
 /** What starts a line in the log of several replicas or attempts. */
@@ -21,6 +22,8 @@ export const writerPrefix = /^\[\d+(\/\d+)?\] /;
 export class LogBuffer {
   /** The lines at the start that have made room for later ones. */
   dropped = 0;
+  /** How many have come, those too that were drawn over. */
+  received = 0;
 
   readonly #blocks: Blob[] = [];
   readonly #unpacked = new Map<Blob, string[] | null>();
@@ -29,6 +32,10 @@ export class LogBuffer {
   #row = 0;
   #overwriting = false;
   #held = "";
+  // Whether the next text is the first after a line's end.
+  #starting = true;
+  // By prefix, where each writer was when another interrupted its line.
+  readonly #interrupted = new Map<string, { line: number; overwriting: boolean }>();
 
   constructor(
     readonly prefixed: boolean,
@@ -41,7 +48,8 @@ export class LogBuffer {
 
   append(piece: string): void {
     const text = this.#held + piece;
-    this.#held = unfinished.exec(text.slice(-8))?.[0] ?? "";
+    const halfPrefix = this.prefixed ? /(?<=^|[\r\n])\[[\d/]*\]?$/.exec(text.slice(-24)) : null;
+    this.#held = (halfPrefix ?? unfinished.exec(text.slice(-24)))?.[0] ?? "";
     const parts = text.slice(0, text.length - this.#held.length).split(movements);
     parts.forEach((part, index) => (index % 2 ? this.#move(part) : this.#write(part)));
     this.onChange();
@@ -67,17 +75,42 @@ export class LogBuffer {
     if (oldest && this.#unpacked.size > mostUnpacked) this.#unpacked.delete(oldest);
   }
 
-  #write(text: string): void {
-    // A return that nothing follows leaves the line as it is.
-    if (text === "" || (this.#overwriting && this.prefixed && text.replace(writerPrefix, "") === "")) return;
-    const line = (this.#overwriting ? "" : (this.#open[this.#row] ?? "")) + text;
+  get #sealed(): number {
+    return this.dropped + this.#blocks.length * blockLines;
+  }
+
+  #write(piece: string): void {
+    if (piece === "") return;
+    const prefix = (this.prefixed && (this.#starting || this.#overwriting) && writerPrefix.exec(piece)?.[0]) || "";
+    if (this.#starting) this.#resume(prefix);
+    this.#starting = false;
+    const text = piece.slice(prefix.length);
+    const before = this.#open[this.#row] || prefix;
+    // A return that no text follows leaves the line as it is.
+    const replaces = this.#overwriting && !onlyControls.test(text);
+    const line = (replaces ? (this.prefixed && writerPrefix.exec(before)?.[0]) || "" : before) + text;
     this.#open[this.#row] = line.length > longestLine ? `${line.slice(0, longestLine)}…` : line;
-    this.#overwriting = false;
+    if (replaces) this.#overwriting = false;
+  }
+
+  #resume(prefix: string): void {
+    const left = this.#interrupted.get(prefix);
+    this.#interrupted.delete(prefix);
+    if (!left || left.line - this.#sealed < Math.max(this.#row - reach - this.#interrupted.size, 0)) return;
+    this.#row = left.line - this.#sealed;
+    this.#overwriting = left.overwriting;
   }
 
   #move(movement: string): void {
+    if (movement === "\x1f\n") {
+      const prefix = writerPrefix.exec(this.#open[this.#row] ?? "")?.[0] ?? "";
+      this.#interrupted.set(prefix, { line: this.#sealed + this.#row, overwriting: this.#overwriting });
+    }
     if (movement.endsWith("\n")) {
-      this.#overwriting = ++this.#row < this.#open.length;
+      ++this.received;
+      this.#starting = true;
+      this.#row = this.prefixed ? Math.max(this.#row + 1, this.#open.length - 1) : this.#row + 1;
+      this.#overwriting = this.#row < this.#open.length;
       if (!this.#overwriting) this.#open.push("");
       if (this.#row > blockLines + reach) this.#seal();
     } else if (movement === "\r") {

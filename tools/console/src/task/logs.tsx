@@ -19,9 +19,10 @@ interface Reading {
   ended?: boolean;
 }
 
-function useLog(url: string, prefixed: boolean): Reading {
+function useLog(url: string | null, prefixed: boolean): Reading {
   const [reading, setReading] = useState<Reading>({});
   useEffect(() => {
+    if (url === null) return;
     const aborter = new AbortController();
     const show = (next: Reading): void => {
       if (!aborter.signal.aborted) setReading(next);
@@ -92,6 +93,8 @@ function parametersOf(task: Task, filters: Filters): Parameters {
 function Reader({ task }: { task: Task }): JSX.Element {
   const filters = useFilters();
   const [following, setFollowing] = useState(true);
+  // A reader who has scrolled away keeps their place.
+  const wanted = useInSight() || !following || task.finished_at;
   const parameters = parametersOf(task, filters);
   const writers = parameters.replica || parameters.system ? 1 : task.replica_count;
   const whole = Boolean(filters.get("whole") || parameters.all_attempts || parameters.around);
@@ -99,10 +102,11 @@ function Reader({ task }: { task: Task }): JSX.Element {
   const url = urlOf("/tasks/{task}/logs", {
     ...parameters,
     follow: true,
+    mark_breaks: true,
     tail: parameters.all_attempts || parameters.around ? null : tail,
   });
   const { buffer, problem, ended } = useLog(
-    url,
+    wanted ? url : null,
     !parameters.system && (writers > 1 || Boolean(parameters.all_attempts)),
   );
   const search = filters.get("search");
@@ -129,7 +133,7 @@ function Reader({ task }: { task: Task }): JSX.Element {
             buffer.dropped === 0 &&
             "; search or download to reach any before them"}
         </span>
-        {!whole && buffer.length >= tail && <a href={filters.link({ whole: true })}>Load earlier lines</a>}
+        {!whole && buffer.received >= tail && <a href={filters.link({ whole: true })}>Load earlier lines</a>}
         <span class="gap" />
         <Check checked={following} onChange={setFollowing}>
           Follow
@@ -141,7 +145,6 @@ function Reader({ task }: { task: Task }): JSX.Element {
 
 export function Logs({ task }: { task: Task }): JSX.Element {
   const filters = useFilters();
-  const inSight = useInSight();
   const attempts = (task.attempts ?? []).map((attempt) => String(attempt.number));
   return (
     <Card>
@@ -161,7 +164,7 @@ export function Logs({ task }: { task: Task }): JSX.Element {
           Download
         </a>
       </FilterBar>
-      {(inSight || task.finished_at) && <Reader task={task} />}
+      <Reader task={task} />
     </Card>
   );
 }

@@ -35,8 +35,11 @@ function replace({ id }: Task, options: string[]): void {
     body: `A clone with ${commandLine(options)} is submitted, and this task is stopped.`,
     confirm: "Replace",
     act: async () => {
+      const { status, shared_with: share } = await get("/tasks/{task}", { task: id });
+      if (status !== "Queued") throw new Error(`It is ${status} now, so it was left alone.`);
       const { request } = await get("/tasks/{task}/clone", { task: id });
       const clone = await post("/tasks/{task}/clone", { task: id }, changesOf(request as Request, options), key);
+      if (share.length > 0) await post("/tasks/{task}/revise", { task: clone.id }, { share });
       await post("/tasks/{task}/stop", { task: id });
       go(`/tasks/${clone.id}`);
     },

@@ -76,14 +76,19 @@ function setVisibility({ id, visibility, project }: Task): void {
   });
 }
 
-function register({ id, name }: Task): void {
+function register({ id, name, configuration }: Task): void {
   ask({
     title: `Register the output of task ${id}`,
     body: "It becomes a version of a model, with this task as its lineage. No file is copied.",
     fields: {
       name: { label: "Model", value: name, required: true },
       version: { label: "Version", placeholder: "the next number" },
-      path: { label: "Folder", placeholder: "the task's output", hint: "As the task saw it. It must lie on a volume." },
+      path: {
+        label: "Folder",
+        placeholder: "the task's output",
+        required: configuration?.output === null,
+        hint: "As the task saw it. It must lie on a volume.",
+      },
       description: { label: "Description" },
     },
     confirm: "Register",

@@ -15,15 +15,16 @@ interface Batch<Name extends string> extends Omit<Question<Name>, "title" | "bod
   warning?: string;
   done: string;
   /** Gives the change of one task. */
-  plan: (values: Record<Name, string>) => (task: number) => Promise<unknown>;
+  plan: (values: Record<Name, string>, cancelled: AbortSignal) => (task: number) => Promise<unknown>;
 }
 
 function confirm<Name extends string>(tasks: Target[], batch: Batch<Name>, then?: () => void): void {
   const subject = tasks.length === 1 ? `task ${tasks[0]?.id ?? ""}` : counted(tasks.length, "task");
-  const act = async (values: Record<Name, string>): Promise<void> => {
-    const change = batch.plan(values);
+  const act = async (values: Record<Name, string>, cancelled: AbortSignal): Promise<void> => {
+    const change = batch.plan(values, cancelled);
     const refusals = new Map<number, string>();
-    for (const { id } of tasks) {
+    for (const [count, { id }] of tasks.entries()) {
+      if (cancelled.aborted) return toast(`Cancelled after ${count} of ${subject}.`);
       await change(id).catch((error: unknown) => {
         if (tasks.length === 1) throw error;
         refusals.set(id, problemOf(error).message);
@@ -91,9 +92,9 @@ export function label(tasks: Task[], then?: () => void): void {
 /** Only a finished task can be deleted, so this waits for its end. */
 export function stopAndErase(tasks: Target[]): void {
   const warning = "It is stopped first. Its record, logs and metrics are then deleted for good; files on volumes stay.";
-  const plan = () => async (task: number) => {
+  const plan = (_: object, signal: AbortSignal) => async (task: number) => {
     await post("/tasks/{task}/stop", { task });
-    await stream(urlOf("/tasks/{task}/watch", { task }), {}, () => undefined);
+    await stream(urlOf("/tasks/{task}/watch", { task }), { signal }, () => undefined);
     await remove("/tasks/{task}", { task });
   };
   confirm(tasks, { confirm: "Delete", danger: true, done: "Deleted", warning, plan });

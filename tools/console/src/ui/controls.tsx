@@ -14,7 +14,7 @@ export interface Control {
   options?: readonly Option[];
   /** These are offered, and anything else may be typed. */
   suggestions?: readonly string[];
-  kind?: "area" | "password" | "search" | "datetime-local";
+  kind?: "area" | "secret" | "password" | "search" | "datetime-local";
   placeholder?: string;
   hint?: string;
   error?: string;
@@ -48,7 +48,8 @@ export function Input(control: Control & { id?: string; describedBy?: string }):
     );
   }
   const typed = { ...shared, placeholder, onInput: take, spellcheck: false, autocomplete: "off" };
-  if (kind === "area") return <textarea {...typed} rows={3} />;
+  // A password input would drop the line ends of a key.
+  if (kind === "area" || kind === "secret") return <textarea {...typed} rows={1} />;
   return (
     <>
       <input {...typed} type={kind ?? "text"} list={suggestions ? list : undefined} />

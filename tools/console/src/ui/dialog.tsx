@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import { type Problem, problemOf } from "../lib/api";
+import { type Problem, problemOf, visitor } from "../lib/api";
 import { Cell, useCell } from "../lib/cell";
 import { refresh } from "../lib/query";
 import { Failure } from "./basics";
@@ -18,8 +18,11 @@ export interface Question<Name extends string> {
   >;
   confirm: string;
   danger?: boolean;
-  /** What it throws is shown in the dialog, which stays open. Fields that are hidden are empty. */
-  act: (values: Values<Name>) => Promise<unknown>;
+  /**
+   * What it throws is shown in the dialog, which stays open. Fields that are hidden are empty, and `closed`
+   * fires when the dialog goes.
+   */
+  act: (values: Values<Name>, closed: AbortSignal) => Promise<unknown>;
 }
 
 type Shown = Pick<Question<string>, "title" | "body"> & Partial<Question<string>> & { serial: number };
@@ -28,6 +31,10 @@ const shown = new Cell<Shown | null>(null);
 const notice = new Cell("");
 let serial = 0;
 let noticeTimer = 0;
+
+// A dialog is for one user, on one page.
+visitor.listen(() => shown.set(null));
+window.addEventListener("popstate", () => shown.set(null));
 
 export function ask<Name extends string>(question: Question<Name>): void {
   shown.set({ ...(question as Question<string>), serial: ++serial });
@@ -63,7 +70,11 @@ function Dialog({ question }: { question: Shown }): JSX.Element {
   );
   const [busy, setBusy] = useState(false);
   const [problem, setProblem] = useState<Problem>();
-  useLayoutEffect(() => dialog.current?.showModal(), []);
+  const [closing] = useState(() => new AbortController());
+  useLayoutEffect(() => {
+    dialog.current?.showModal();
+    return () => closing.abort();
+  }, []);
 
   const visible = Object.entries(fields).filter(([, field]) => field.when?.(values) ?? true);
   const isVisible = (name: string): boolean => visible.some(([each]) => each === name);
@@ -75,6 +86,7 @@ function Dialog({ question }: { question: Shown }): JSX.Element {
     try {
       await act?.(
         Object.fromEntries(Object.entries(values).map(([name, value]) => [name, isVisible(name) ? value : ""])),
+        closing.signal,
       );
       dialog.current?.close();
     } catch (error) {
@@ -106,7 +118,13 @@ function Dialog({ question }: { question: Shown }): JSX.Element {
         ))}
         {problem && !isVisible(blamed) && <Failure>{problem.message}</Failure>}
         <div class="buttons">
-          <button type="button" onClick={() => dialog.current?.close()}>
+          <button
+            type="button"
+            onClick={() => {
+              closing.abort();
+              dialog.current?.close();
+            }}
+          >
             {act ? "Cancel" : "Close"}
           </button>
           {act && (
