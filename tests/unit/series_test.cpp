@@ -115,7 +115,8 @@ TEST_CASE("series stay within their size, and lose the oldest detail first") {
     data.reserve(120);
     for (int count = 0; count < 120; ++count)
       data.push_back(archive.datum(dawn + 20min * round + 10s * count, 1, 10s));
-    CHECK(archive.add(std::move(data), dawn + 20min * (round + 1)) == 120);
+    const auto stored = archive.add(std::move(data), dawn + 20min * (round + 1));
+    CHECK(stored == 120);
     CHECK(archive.size() <= archive.settings.size.value);
   }
   CHECK(archive.read(dawn, dawn + 800min, 1000).total == Approx(800 * 60));

@@ -4,8 +4,8 @@ import type { ComponentChildren, JSX } from "preact";
 import { writerPrefix } from "./log_buffer";
 
 // Titles, links, and any other control but a colour or a tab.
-// eslint-disable-next-line no-control-regex
 const controls =
+  // eslint-disable-next-line no-control-regex
   /\x1b\][^\x07\x1b]*(\x07|\x1b\\)?|\x1b\[[0-?]*[ -/]*[@-ln-~]|\x1b(?!\[)[ -/]*[0-~]?|[\0-\x08\x0b-\x1a\x1c-\x1f]/g;
 
 function marked(text: string, wanted: string): ComponentChildren {
