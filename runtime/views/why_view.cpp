@@ -21,6 +21,8 @@ std::string progress(const Task& task) {
     return text("it is running, but the health check of {} of its {} does not pass yet", count,
                 counted(task.replicas.size(), "replica"));
   }
+  if (attempt->started_at && task.attempts.size() > 1)
+    return text("it is running again, in attempt {}: all replicas were started", attempt->number);
   if (attempt->started_at) return "it is running: all replicas were started, and none has failed";
   const auto late = std::ranges::find(task.replicas, false, &Replica::prepared);
 

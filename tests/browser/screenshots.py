@@ -35,9 +35,9 @@ def shoot_two(team, browser, tasks, folder):
     training = tasks["pretrain-7b"]
     until(lambda: team.json("metrics", training, "--metric", "step")["series"][0]["maximum"] > 550)
     browser.sign_in(team, team.holder("ana"))
-    shoot(browser, f"/tasks/{tasks['sft-13b']}", folder / "why.png", (1200, 720))
+    shoot(browser, f"/tasks/{tasks['sft-13b']}", folder / "why.png", (1200, 730))
     browser.prefer("dark")
-    shoot(browser, f"/tasks/{training}/monitoring", folder / "monitoring.png", (1200, 760))
+    shoot(browser, f"/tasks/{training}/monitoring", folder / "monitoring.png", (1200, 730))
 
 
 def main(folder, *options):

@@ -16,7 +16,8 @@ LAPTOP, PHONE = (1366, 860), (390, 800)
 PATIENCE = 60
 FLAGS = ("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--enable-precise-memory-info",
-         "--js-flags=--expose-gc", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--lang=en-US")
+         "--js-flags=--expose-gc", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--lang=en-US",
+         "--hide-scrollbars")
 PASSING = (exceptions.StaleElementReferenceException, exceptions.ElementClickInterceptedException,
            exceptions.ElementNotInteractableException, exceptions.NoSuchElementException,
            exceptions.InvalidElementStateException, exceptions.JavascriptException)

@@ -111,7 +111,7 @@ export function Alerts(): JSX.Element {
           { title: "Fires when", kind: "prose", cell: (alert) => alert.condition },
           { title: "For", kind: "minor", cell: scopeOf },
           { title: "Webhook", kind: "minor", cell: (alert) => alert.webhook_host },
-          { title: "Firing", kind: "number", cell: (alert) => alert.firing },
+          { title: "Firing", kind: "number minor", cell: (alert) => alert.firing },
         ]}
         commands={(alert) => [
           { label: "Edit", run: () => edit(alert) },

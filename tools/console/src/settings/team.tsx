@@ -117,7 +117,7 @@ export function LabelRules(): JSX.Element {
           kind: "prose",
           cell: ({ pattern, values }) => (pattern ? <code>{pattern}</code> : values.join(", ") || "any"),
         },
-        { title: "Required", cell: (rule) => (rule.required ? "yes" : "no") },
+        { title: "Presence", cell: (rule) => (rule.required ? "required" : "optional") },
         { title: "From", kind: "minor", cell: (rule) => (rule.from_file ? "the cluster file" : "a command") },
       ]}
       commands={(rule) =>

@@ -60,7 +60,7 @@ export function Table<Row>({ label, columns, rows, empty, rowKey }: TableProps<R
             <tr key={rowKey?.(row) ?? index}>
               {columns.map(({ title, kind, cell }) => (
                 <td key={title} class={kind}>
-                  {cell(row) ?? unknown}
+                  {cell(row) ?? <span class="unknown">{unknown}</span>}
                 </td>
               ))}
             </tr>
