@@ -95,7 +95,8 @@ def test_a_queued_task_says_why_and_its_remedies_can_be_applied(cluster, page):
 
 
 def test_a_failure_is_read_and_debugged_in_a_terminal(cluster, page):
-    failed = cluster.submit("[ $RANK = 0 ] && sleep 600; echo no such shard; exit 3", "--replicas", 2, "--env", "X=42")
+    failed = cluster.submit("[ $RANK = 0 ] && sleep 600; echo no such shard; exit 3", "--replicas", 2, "--env", "X=42",
+                            "--env", f"HOME={cluster.folder}")  # Or the shell would run its user's own start-up files.
     cluster.finish(failed)
     page.click(cluster.show(failed)["name"]).sees("no such shard", ".why").click("Read the log")
     page.sees("no such shard", ".log")

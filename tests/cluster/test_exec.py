@@ -211,7 +211,7 @@ def test_a_laptop_enters_over_tls(site, network):
 
 
 def test_the_frames_are_as_documented(cluster):
-    path = f"/tasks/{idle(cluster)}/exec"
+    path = f"/tasks/{idle(cluster, '--env', 'SHELL=/bin/sh')}/exec"
     with WebSocket(cluster, path, command=["sh", "-c", "cat >&2; exit 200"]) as session:
         session.send(99, b"from a later version")
         session.send(INPUT, b"\0\xff")
