@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 
 import type { Schema } from "./lib/api";
 import { useFilters, usePath } from "./lib/router";
-import { Input } from "./ui/controls";
+import { InlineField } from "./ui/controls";
 
 /** Leads to the same view in another cluster's console. */
 export function ClusterSelectors({ me }: { me: Schema["Visitor"] }): JSX.Element {
@@ -23,26 +23,18 @@ export function ClusterSelectors({ me }: { me: Schema["Visitor"] }): JSX.Element
   };
   return (
     <div class="clusters">
-      <span class="choice">
-        <label for="region">Region</label>
-        <Input
-          id="region"
-          label="Region"
-          value={here.region}
-          options={regions.map((region) => [region, region || "none"] as const)}
-          onChange={(region) => visit(all.find((cluster) => cluster.region === region))}
-        />
-      </span>
-      <span class="choice">
-        <label for="cluster">Cluster</label>
-        <Input
-          id="cluster"
-          label="Cluster"
-          value={here.name}
-          options={near.map((cluster) => cluster.name)}
-          onChange={(name) => visit(near.find((cluster) => cluster.name === name))}
-        />
-      </span>
+      <InlineField
+        label="Region"
+        value={here.region}
+        options={regions.map((region) => [region, region || "none"] as const)}
+        onChange={(region) => visit(all.find((cluster) => cluster.region === region))}
+      />
+      <InlineField
+        label="Cluster"
+        value={here.name}
+        options={near.map((cluster) => cluster.name)}
+        onChange={(name) => visit(near.find((cluster) => cluster.name === name))}
+      />
     </div>
   );
 }

@@ -6,7 +6,7 @@ import { resources } from "../lib/format";
 import { useQuery } from "../lib/query";
 import { Card } from "../ui/basics";
 import { Check, type Option, Remark } from "../ui/controls";
-import { isMapping } from "./draft";
+import { isMapping, type Mapping } from "./draft";
 import { ListField, namePart, Rows, type Sheet, TextField, textOf, valuePart } from "./fields";
 import { Mounts } from "./mounts";
 
@@ -21,13 +21,13 @@ function orDefault(usual: string, options: readonly string[]): Option[] {
   return [["", `Default (${usual})`], ...options];
 }
 
-export function poolOf(sheet: Sheet, pools: Schema["Pool"][]): Schema["Pool"] | undefined {
-  const name = textOf(sheet.task.pool);
+export function poolOf(task: Mapping, pools: Schema["Pool"][]): Schema["Pool"] | undefined {
+  const name = textOf(task.pool);
   return pools.find((pool) => pool.name === (name || "default")) ?? (name ? undefined : pools[0]);
 }
 
 function Size({ sheet, pools }: { sheet: Sheet; pools: Schema["Pool"][] }): JSX.Element {
-  const specs = poolOf(sheet, pools)?.specs ?? [];
+  const specs = poolOf(sheet.task, pools)?.specs ?? [];
   const offered = specs.map((spec) => `${spec.name} (${resources(spec)})`).join(", ");
   const roleParts = [
     namePart("Name", { grow: 2 }),
@@ -37,7 +37,7 @@ function Size({ sheet, pools }: { sheet: Sheet; pools: Schema["Pool"][] }): JSX.
     valuePart("Memory", ["resources", "memory"]),
     valuePart("Command", ["command"], { grow: 3, kind: "area" }),
   ];
-  const usual = poolOf({ ...sheet, task: {} }, pools)?.name ?? "default";
+  const usual = poolOf({}, pools)?.name ?? "default";
   return (
     <Card title="Resources">
       <div class="form">

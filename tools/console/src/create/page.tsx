@@ -54,7 +54,7 @@ function Editor({ original, me, clone }: Props & { clone?: Schema["Clone"] }): J
     set: (path, value) => change(edited(text, path, value)),
     errorAt: (path) => (placed?.key === path.join(".") ? placed.words : undefined),
   };
-  const pool = poolOf(sheet, pools);
+  const pool = poolOf(task, pools);
   const room = useQuery("/capacity", pools.length > 0 ? sizeOf(task, pool?.name) : null);
   const placed = placeOf(refusal ?? room.problem, formKeys);
   useEffect(() => {

@@ -10,7 +10,7 @@ import { NameCell, useColumns } from "../tasks/task_table";
 import { Ago, Badge, Card, Stats, Words } from "../ui/basics";
 import { Choice, Choices, FilterBar, PoolChoice, Search, Toggle } from "../ui/filters";
 import { type Command, RowMenu } from "../ui/menu";
-import { type Column, QueryTable } from "../ui/table";
+import { type Column, QueryTable, word } from "../ui/table";
 
 type Row = Schema["LiveTask"];
 
@@ -27,7 +27,6 @@ function Waste({ low }: { low: Schema["LowUse"] }): JSX.Element {
   );
 }
 
-const word = (sort: string): Partial<Column<Row>> => ({ sort, ascending: true, kind: "minor" });
 const figure = (sort: string): Partial<Column<Row>> => ({ sort, kind: "number minor" });
 
 const optional: Column<Row>[] = [

@@ -15,9 +15,9 @@ import { Monitoring } from "./monitoring";
 import { Recovery } from "./recovery";
 import { Status } from "./status";
 import { Storage } from "./storage";
-import { Why } from "./why";
+import { useWhy, Why, type WhyQuery } from "./why";
 
-const sections: Section<{ task: Task }>[] = [
+const sections: Section<{ task: Task; why: WhyQuery }>[] = [
   { slug: "", label: "Status", View: Status },
   { slug: "info", label: "Info", View: Info },
   { slug: "events", label: "Events", View: Events },
@@ -51,6 +51,17 @@ function Head({ task }: { task: Task }): JSX.Element {
   );
 }
 
+function Body({ task, slug, me }: { task: Task; slug?: string; me: Schema["Visitor"] }): JSX.Element {
+  const why = useWhy(task);
+  return (
+    <>
+      <Head task={task} />
+      <Why task={task} me={me} query={why} brief={slug === "logs" || slug === "terminal"} />
+      <Sections base={`/tasks/${task.id}`} slug={slug} sections={sections} props={{ task, why }} />
+    </>
+  );
+}
+
 export function TaskPage({ id, slug, me }: { id: string; slug?: string; me: Schema["Visitor"] }): JSX.Element {
   const query = useQuery("/tasks/{task}", { task: id }, 1);
   const task = query.data;
@@ -64,11 +75,5 @@ export function TaskPage({ id, slug, me }: { id: string; slug?: string; me: Sche
       </>
     );
   }
-  return (
-    <>
-      <Head task={task} />
-      <Why task={task} me={me} brief={slug === "logs" || slug === "terminal"} />
-      <Sections base={`/tasks/${task.id}`} slug={slug} sections={sections} props={{ task }} />
-    </>
-  );
+  return <Body task={task} slug={slug} me={me} />;
 }

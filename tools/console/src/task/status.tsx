@@ -2,14 +2,18 @@ import type { JSX } from "preact";
 
 import type { Schema, Task } from "../lib/api";
 import { ago, amount, duration, listed, moment, number, sentence, span, unknown } from "../lib/format";
-import { useQuery } from "../lib/query";
 import { may } from "../tasks/actions";
 import { Badge, Card, Stats, toneOf } from "../ui/basics";
 import { type Column, QueryTable, usePage } from "../ui/table";
+import type { WhyQuery } from "./why";
 
-function Timeline({ task }: { task: Task }): JSX.Element {
-  const why = useQuery("/tasks/{task}/why", task.status === "Queued" ? { task: task.id } : null);
-  const position = why.data?.queue_position;
+interface Props {
+  task: Task;
+  why: WhyQuery;
+}
+
+function Timeline({ task, why }: Props): JSX.Element {
+  const position = task.status === "Queued" ? why.data?.queue_position : null;
   const stages = task.timeline ?? [];
   const last = stages.findLast((stage) => stage.started_at);
   return (
@@ -74,13 +78,13 @@ function columnsOf(task: Task): Column<Schema["Replica"]>[] {
   ];
 }
 
-export function Status({ task }: { task: Task }): JSX.Element {
+export function Status({ task, why }: Props): JSX.Element {
   const { progress } = task;
   const replicas = usePage({ data: task.replicas ?? [] }, 100);
   return (
     <>
       <Card title="Timeline">
-        <Timeline task={task} />
+        <Timeline task={task} why={why} />
       </Card>
       {progress && (progress.step ?? progress.loss) !== null && (
         <Stats

@@ -3,7 +3,7 @@ import { useEffect, useRef } from "preact/hooks";
 
 import type { Schema, Task } from "../lib/api";
 import { moment, resources, sentence } from "../lib/format";
-import { refresh, useQuery } from "../lib/query";
+import { type Query, refresh, useQuery } from "../lib/query";
 import { Loaded, toneOf, Words } from "../ui/basics";
 import { remedyCommand } from "./remedies";
 
@@ -54,8 +54,9 @@ function Evidence({ why }: { why: Schema["Why"] }): JSX.Element {
   );
 }
 
-/** `brief` leaves the room to a log or a terminal. */
-export function Why({ task, me, brief }: Props & { brief: boolean }): JSX.Element {
+export type WhyQuery = Query<Schema["Why"]>;
+
+export function useWhy(task: Task): WhyQuery {
   // The answer for a stalled task is costly: it takes stacks from the replicas.
   const seconds = task.substatus === "Stalled" ? 60 : 3;
   const query = useQuery("/tasks/{task}/why", { task: task.id }, task.finished_at ? 0 : seconds);
@@ -65,7 +66,11 @@ export function Why({ task, me, brief }: Props & { brief: boolean }): JSX.Elemen
     if (seen.current !== state) refresh();
     seen.current = state;
   }, [state]);
+  return query;
+}
 
+/** `brief` leaves the room to a log or a terminal. */
+export function Why({ task, me, query, brief }: Props & { query: WhyQuery; brief: boolean }): JSX.Element {
   const tone = task.status === "Running" && query.data?.reason ? "wary" : toneOf(task.status);
   return (
     <section class={`why ${tone}`} aria-label="Why">

@@ -8,7 +8,7 @@ import { useFilters } from "../lib/router";
 import { Ago, Badge, Chips, TaskLink } from "../ui/basics";
 import { Choices } from "../ui/filters";
 import { RowMenu } from "../ui/menu";
-import { type Column, QueryTable } from "../ui/table";
+import { type Column, QueryTable, word } from "../ui/table";
 import { commandsFor, may } from "./actions";
 import { erase, label, stop } from "./batch";
 
@@ -28,8 +28,6 @@ export function NameCell({ id, name }: { id: number; name: string }): JSX.Elemen
     </span>
   );
 }
-
-const word = (sort: string): Partial<Column<Task>> => ({ sort, ascending: true, kind: "minor" });
 
 const optional: Column<Task>[] = [
   { title: "Owner", ...word("owner"), cell: (task) => task.owner },

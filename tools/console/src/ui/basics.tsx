@@ -1,4 +1,4 @@
-import type { ComponentChildren, ComponentType, JSX } from "preact";
+import type { ComponentChildren, FunctionComponent, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 
 import type { Problem } from "../lib/api";
@@ -99,7 +99,7 @@ export function Tabs({ label, tabs }: { label: string; tabs: Tab[] }): JSX.Eleme
 export interface Section<Props = object> {
   slug: string;
   label: string;
-  View: ComponentType<Props>;
+  View: FunctionComponent<Props>;
 }
 
 interface SectionsProps<Props> {
@@ -225,9 +225,9 @@ export function Loaded<T>({
 }
 
 /** A view whose code is fetched when it is first shown. */
-export function lazy<Props extends object>(load: () => Promise<ComponentType<Props>>): ComponentType<Props> {
+export function lazy<Props extends object>(load: () => Promise<FunctionComponent<Props>>): FunctionComponent<Props> {
   return function Lazy(props: Props): JSX.Element {
-    const [got, setGot] = useState<{ View?: ComponentType<Props> }>();
+    const [got, setGot] = useState<{ View?: FunctionComponent<Props> }>();
     useEffect(() => {
       load().then(
         (View) => setGot({ View }),

@@ -83,6 +83,17 @@ export function Field(control: Control): JSX.Element {
   );
 }
 
+/** With its label inside its frame, for a bar of filters. */
+export function InlineField(control: Control): JSX.Element {
+  const id = useId();
+  return (
+    <span class="choice">
+      <label for={id}>{control.label}</label>
+      <Input {...control} id={id} />
+    </span>
+  );
+}
+
 export function Check(props: { checked: boolean; onChange: (checked: boolean) => void } & Parent): JSX.Element {
   return (
     <label class="check">

@@ -1,11 +1,10 @@
 import type { JSX } from "preact";
-import { useId } from "preact/hooks";
 
 import { localTime } from "../lib/format";
 import { useQuery } from "../lib/query";
 import { useFilters } from "../lib/router";
 import type { Parent } from "./basics";
-import { Check, Input, type Option, useListDraft } from "./controls";
+import { Check, InlineField, Input, type Option, useListDraft } from "./controls";
 import { Popover } from "./menu";
 
 // Controls of which each keeps one parameter of the URL.
@@ -41,15 +40,9 @@ interface ChoiceProps extends Named {
 
 export function Choice({ name, label, options, none = "Any", clears = [] }: ChoiceProps): JSX.Element {
   const filters = useFilters();
-  const id = useId();
   const onChange = (value: string): void =>
     filters.set({ ...Object.fromEntries(clears.map((other) => [other, null])), [name]: value });
-  return (
-    <span class="choice">
-      <label for={id}>{label}</label>
-      <Input id={id} label={label} options={[["", none], ...options]} value={filters.get(name)} onChange={onChange} />
-    </span>
-  );
+  return <InlineField label={label} options={[["", none], ...options]} value={filters.get(name)} onChange={onChange} />;
 }
 
 export function Choices(props: Named & { options: readonly string[]; usual?: string[] }): JSX.Element {
@@ -102,7 +95,6 @@ function Moment({ name, label }: Named): JSX.Element {
 /** Keeps `since` and `until`. `usual` names the range that the API takes without them. */
 export function Range({ usual }: { usual: string }): JSX.Element {
   const filters = useFilters();
-  const id = useId();
   const custom = filters.get("since").includes("T");
   const recent = ["15m", "1h", "6h", "1d", "7d", "14d", "30d", "90d"].map((each) => [each, `Last ${each}`] as const);
   const options = [
@@ -115,16 +107,12 @@ export function Range({ usual }: { usual: string }): JSX.Element {
     filters.set(since === "custom" ? { since: ago(24), until: ago(0) } : { since, until: null });
   return (
     <>
-      <span class="choice">
-        <label for={id}>Range</label>
-        <Input
-          id={id}
-          label="Range"
-          options={options}
-          value={custom ? "custom" : filters.get("since")}
-          onChange={onChange}
-        />
-      </span>
+      <InlineField
+        label="Range"
+        options={options}
+        value={custom ? "custom" : filters.get("since")}
+        onChange={onChange}
+      />
       {custom && <Moment name="since" label="From" />}
       {custom && <Moment name="until" label="Until" />}
     </>

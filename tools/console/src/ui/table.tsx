@@ -17,6 +17,11 @@ export interface Column<Row> {
   ascending?: boolean;
 }
 
+/** Of a lesser column that is sorted as words are. */
+export function word(sort: string): Partial<Column<unknown>> {
+  return { sort, ascending: true, kind: "minor" };
+}
+
 interface TableProps<Row> {
   label: string;
   columns: Column<Row>[];
