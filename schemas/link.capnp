@@ -8,6 +8,10 @@
 #   member-KEY    was issued by `join` or `renew`, and may only say `hello` as the member with that key
 #
 # Each call looks the name up in the store, which is how a certificate is revoked.
+#
+# Version 1 carries each frame in a call of `deliver`. From version 2 a frame needs no answer: it is the Data in
+# the `obsoleteSave` of an rpc.Message, which is taken out ahead of the RPC system. The controller then answers
+# a frame with an empty one if it has long said nothing, and the agent pings only if it has heard nothing.
 
 using Cxx = import "/capnp/c++.capnp";
 using Admin = import "admin.capnp";
@@ -49,7 +53,7 @@ interface Agent {
 }
 
 interface Session {
-  # It speaks for one member. The controller closes it after 30 s without a call.
+  # It speaks for one member. The controller closes it after 30 s without a frame or a ping.
 
   deliver @0 (frame :Data);  # An AgentMessage of node.capnp.
   ping @1 ();

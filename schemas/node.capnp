@@ -37,10 +37,19 @@ struct Peer {
   ports @2 :List(UInt16);  # Its own, once it is prepared: the workload type's, and then the named ones.
 }
 
+struct PeerTable {
+  # The same as a list of Peer, in a third of the space: every node of a gang gets all of it.
+
+  addresses @0 :Text;  # Each ends in a space.
+  gpus @1 :List(UInt32);
+  ports @2 :List(List(UInt16));  # Empty if no replica has any.
+}
+
 struct Gang {
   plan @0 :Common.Plan;
-  peers @1 :List(Peer);  # By replica index.
-  owner @2 :Text;        # Whom the replicas run as.
+  peers @1 :List(Peer);     # By replica index; for version 1 of the link.
+  owner @2 :Text;           # Whom the replicas run as.
+  peerTable @3 :PeerTable;  # In its place, from version 2.
 }
 
 struct DesiredReplica {

@@ -2,11 +2,11 @@ layer(home home USES posix)
 layer(service service USES views access monitoring records tls uploads actors_system HIDES rpc)
 layer(admin admin USES service rpc)
 layer(http http USES service tls HIDES admin)
-layer(daemon daemon USES home views backup tls HIDES http logs host link remote)
+layer(daemon daemon USES home views backup tls HIDES http logs host link memory remote)
 layer(client client USES home views tls HIDES rpc)
 layer(chaos chaos USES service memory link)
 layer(trial trial USES client)
-layer(cli cli USES client daemon chaos trial PRIVATE cli11)
+layer(cli cli USES client daemon chaos trial HIDES codec PRIVATE cli11)
 
 add_subdirectory(console)
 

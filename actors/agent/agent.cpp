@@ -84,7 +84,9 @@ class AgentShell {
       machine_->link->send(
           encode<AgentMessage>(UsageReport{.sent_at = self_.uptime(), .runs = std::move(sampled.usage)}));
     }
-    for (auto& [key, sample] : sampled.samples) state_.note(key, std::move(sample));
+    // A last sample goes along with its exit.
+    const Haste haste = sampled.last_of ? Haste::Soon : Haste::Now;
+    for (auto& [key, sample] : sampled.samples) state_.note(key, std::move(sample), haste);
     if (sampled.last_of) {
       if (auto ended = ending_.extract(*sampled.last_of))
         state_.observe(std::move(ended.mapped().observation));
@@ -149,12 +151,14 @@ class AgentShell {
       start_replica(self_.directory(), machine_, order.replica.key);
       self_.send(replica_address(machine_->name, order.replica.key), order);
     }
-    if (auto report = state_.take_message()) {
+    // A heartbeat counts only together with the state that it names.
+    if (renewal_due_) state_.exchange().hurry();
+    auto report = state_.take_message();
+    reminder_.follow(self_, state_.exchange(), report.has_value());
+    if (report) {
       report->sent_at = self_.uptime();
-      machine_->link->send(encode<AgentMessage>(*report));
-      resend_ = self_.after<Resend>(resend_after);
+      machine_->link->send(encode<AgentMessage>(std::move(*report)));
     }
-    if (state_.exchange().acknowledged()) resend_.reset();
     if (std::exchange(renewal_due_, false)) {
       machine_->link->send(encode<AgentMessage>(
           lease_.renewal(state_.exchange(), self_.uptime(), !leased_.empty(), parting_.has_value())));
@@ -212,7 +216,7 @@ class AgentShell {
   FlushLater flush_;
   Lifetime beat_;
   Lifetime retry_;
-  Lifetime resend_;
+  Reminder reminder_;
 };
 
 }  // namespace

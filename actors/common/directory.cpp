@@ -83,7 +83,9 @@ void Directory::retire(const std::string& name) {
 void Directory::close() {
   std::unique_lock lock(mutex_);
   closed_ = true;
-  const auto entries = std::exchange(entries_, {});
+  const std::map<std::string, Entry> entries(std::move_iterator(entries_.begin()),
+                                             std::move_iterator(entries_.end()));
+  entries_.clear();
   idle_.wait(lock, [this] { return users_ == 0; });
   lock.unlock();
   for (const auto& [name, entry] : entries) end_actor(entry.actor);
@@ -102,8 +104,9 @@ void Directory::with_actor(const std::string& name, std::optional<Incarnation> o
   use(actor, *meter);
   if (rigging_ != nullptr) rigging_->on_mail();
   actor.reset();
+  if (--users_ != 0 || !closed_) return;
   lock.lock();
-  if (--users_ == 0 && closed_) idle_.notify_all();
+  idle_.notify_all();
 }
 
 Incarnation Directory::incarnation(const std::string& name) const {
@@ -126,10 +129,10 @@ Incarnation Directory::fresh_incarnation() {
 Strings Directory::names(const std::string& prefix) const {
   const std::scoped_lock lock(mutex_);
   Strings all;
-  for (auto entry = entries_.lower_bound(prefix); entry != entries_.end() && entry->first.starts_with(prefix);
-       ++entry) {
-    all.push_back(entry->first);
+  for (const auto& [name, entry] : entries_) {
+    if (name.starts_with(prefix)) all.push_back(name);
   }
+  std::ranges::sort(all);
   return all;
 }
 
@@ -144,6 +147,7 @@ std::vector<ActorSummary> Directory::summaries() const {
                    .handled = handled,
                    .restarts = entry.starts - 1});
   }
+  std::ranges::sort(all, {}, &ActorSummary::name);
   return all;
 }
 
@@ -166,6 +170,7 @@ Strings Directory::children(const std::string& parent) const {
   for (const auto& [name, entry] : entries_) {
     if (entry.parent == parent) all.push_back(name);
   }
+  std::ranges::sort(all);
   return all;
 }
 

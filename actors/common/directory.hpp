@@ -3,12 +3,14 @@
 #include <caf/actor_cast.hpp>
 #include <caf/send.hpp>
 
+#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <unordered_map>
 
 #include "actors/common/address.hpp"
 #include "actors/common/meter.hpp"
@@ -81,11 +83,11 @@ class Directory : public std::enable_shared_from_this<Directory> {
   const Rigging* rigging_;
   mutable std::mutex mutex_;
   std::condition_variable idle_;
-  std::map<std::string, Entry> entries_;
+  std::unordered_map<std::string, Entry> entries_;  // Whatever lists them sorts them.
   std::map<std::string, std::shared_ptr<Meter>> last_traces_;
   Incarnation last_;
-  unsigned users_ = 0;  // Threads that hold a handle, which must not outlive the actor system.
-  bool closed_ = false;
+  std::atomic<unsigned> users_ = 0;  // Threads that hold a handle, which must not outlive the actor system.
+  std::atomic<bool> closed_ = false;
 };
 
 }  // namespace troupe

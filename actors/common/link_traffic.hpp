@@ -2,6 +2,9 @@
 
 #include <string>
 
+#include "runtime/lifecycle/exchange.hpp"
+#include "runtime/ports/clock.hpp"
+
 namespace troupe {
 
 // An encoded message from the other end of a link.
@@ -13,7 +16,27 @@ inline std::string trace_of(const Frame& frame) {
   return frame.bytes.empty() ? "the connection changed" : std::to_string(frame.bytes.size()) + " bytes";
 }
 
-// The other end has had its time to acknowledge.
+// The other end has had its time to acknowledge, or what could wait has waited long enough.
 struct Resend {};
+
+// Has an actor sent Resend while its exchange has anything left to say.
+class Reminder {
+ public:
+  template <class Actor>
+  void follow(const Actor& self, const Exchange& exchange, bool just_sent) {
+    if (just_sent) lingering_ = false;
+    if (exchange.lingers()) {
+      if (!std::exchange(lingering_, true)) timer_ = self.template after<Resend>(linger_for);
+    } else if (exchange.acknowledged()) {
+      timer_.reset();
+    } else if (just_sent) {
+      timer_ = self.template after<Resend>(resend_after);
+    }
+  }
+
+ private:
+  Lifetime timer_;
+  bool lingering_ = false;
+};
 
 }  // namespace troupe

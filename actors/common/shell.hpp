@@ -84,7 +84,9 @@ namespace detail {
 
 template <class Shell>
 struct Holder {
-  std::optional<Shell> shell;
+  std::unique_ptr<Shell> shell;
+  std::shared_ptr<Meter> meter;
+  const Clock* clock = nullptr;
 };
 
 inline caf::error report_crash(const std::string& name, const std::exception_ptr& thrown,
@@ -131,17 +133,19 @@ void start_actor(Directory& directory, const Address<Accepts<Messages...>>& addr
                   [name = self.name(), rigging = self.directory().rigging()](std::exception_ptr& thrown) {
                     return detail::report_crash(name, thrown, rigging);
                   });
-              actor->state.shell.emplace(self, arguments...);
-              Shell* shell = &*actor->state.shell;
-              const Clock* clock = &self.directory().clock();
+              actor->state.shell = std::make_unique<Shell>(self, arguments...);
+              // Every handler of every actor keeps a copy of what it captures.
+              detail::Holder<Shell>* held = &actor->state;
+              held->meter = meter;
+              held->clock = &self.directory().clock();
               return {[](Mail<Crash>& /*mail*/) -> void { throw std::runtime_error(planned_crash); },
-                      [shell, meter](Mail<Inspect>& mail) {
-                        ++meter->handled;
-                        mail.content.done(Findings{.state = shell->facts()});
+                      [held](Mail<Inspect>& mail) {
+                        ++held->meter->handled;
+                        mail.content.done(Findings{.state = held->shell->facts()});
                       },
-                      [shell, meter, clock](Mail<Messages>& mail) {
-                        detail::count(*meter, *clock, mail.content);
-                        shell->on(std::move(mail.content));
+                      [held](Mail<Messages>& mail) {
+                        detail::count(*held->meter, *held->clock, mail.content);
+                        held->shell->on(std::move(mail.content));
                       }...};
             },
             own));

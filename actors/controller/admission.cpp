@@ -73,12 +73,13 @@ class AdmissionShell {
       fail(written.result.error());
       return;
     }
-    for (const TaskId task : round_.created) start_task(self_.directory(), controller_, task);
+    for (auto& [task, newcomer] : round_.created)
+      start_task(self_.directory(), controller_, task, std::move(newcomer));
+    since_filing_ += round_.created.size() + round_.removes.size();
+    next_.file = next_.file || since_filing_ >= filing_size;
     for (const auto& [done, tasks] : round_.answers) done(tasks);
     for (const Remove& remove : round_.removes) remove_logs(remove.task, remove.done);
     for (const Revise& revise : round_.revisions) revise.done({});
-    since_filing_ += round_.created.size() + round_.removes.size();
-    next_.file = next_.file || since_filing_ >= filing_size;
     end_round();
   }
 
@@ -94,7 +95,8 @@ class AdmissionShell {
     std::vector<Remove> removes;
     std::vector<Revise> revisions;
     bool file = false;
-    std::vector<TaskId> created;
+    std::map<TaskId, std::unique_ptr<Newcomer>> created;
+    std::set<PlanDigest> plans;
     std::vector<std::pair<Reply<std::vector<TaskId>>, std::vector<TaskId>>> answers;
   };
 
@@ -168,20 +170,24 @@ class AdmissionShell {
     std::vector<TaskId> ids;
     for (ResolvedTask& resolved : submit.tasks) {
       ids.push_back({++last_.value});
-      round_.created.push_back(ids.back());
       PlanDigest digest = write_plan(batch, resolved.plan);
+      if (!round_.plans.insert(digest).second) batch.pop_back();
+      SharedPlan plan =
+          controller_->plans->share(digest, std::make_shared<const TaskPlan>(std::move(resolved.plan)));
       Changes changes;
-      const Task task = admit({.owner = submit.owner,
-                               .origin = submit.origin,
-                               .key = submit.key,
-                               .settings = std::move(resolved.settings),
-                               .plan = std::make_shared<const TaskPlan>(std::move(resolved.plan)),
-                               .digest = std::move(digest),
-                               .parent = resolved.parent,
-                               .cloned = resolved.cloned},
-                              ids.back(), self_.now(), changes);
+      Task task = admit({.owner = submit.owner,
+                         .origin = submit.origin,
+                         .key = submit.key,
+                         .settings = std::move(resolved.settings),
+                         .plan = std::move(plan),
+                         .digest = std::move(digest),
+                         .parent = resolved.parent,
+                         .cloned = resolved.cloned},
+                        ids.back(), self_.now(), changes);
       IndexKeys indexed;
       write_changes(batch, task, changes, indexed);
+      round_.created[ids.back()] = std::make_unique<Newcomer>(
+          Newcomer{.task = std::move(task), .seat = submit.seats.empty() ? nullptr : submit.seats.front()});
     }
     if (submit.trail && !ids.empty()) {
       submit.trail->tasks.insert(submit.trail->tasks.end(), ids.begin(), ids.end());

@@ -50,11 +50,19 @@ struct Controller {
   UserName user;  // Whom it runs as.
   std::function<std::string()> new_secret;
   std::shared_ptr<PlanCache> plans = std::make_shared<PlanCache>();
+  Lifetime intake = std::make_shared<bool>();  // A new task holds a copy until its pool has answered it,
+  Lifetime living = std::make_shared<bool>();  // and of this until it has finished.
   std::shared_ptr<Board> board = std::make_shared<Board>();
   std::shared_ptr<UsageBoard> usage;
   std::shared_ptr<Vitals> vitals;
   bool surveys = false;  // It keeps series of its pools, nodes and services.
   std::function<void(const AlertRule&, const Notice&, const Reply<>&)> deliver;
+};
+
+// A task as it was just stored, so that its first actor need not read it.
+struct Newcomer {
+  std::optional<Task> task;
+  Lifetime seat;
 };
 
 // Each does nothing if that actor is already there.
@@ -69,7 +77,8 @@ void start_health(Directory& directory, const Controller* controller);
 void start_janitor(Directory& directory, const Controller* controller);
 void start_pool(Directory& directory, const Controller* controller, const PoolName& pool);
 void start_node(Directory& directory, const Controller* controller, const NodeName& node);
-void start_task(Directory& directory, const Controller* controller, TaskId task);
+void start_task(Directory& directory, const Controller* controller, TaskId task,
+                std::unique_ptr<Newcomer> newcomer = nullptr);
 void start_supervisor(Directory& directory, const Controller* controller, TaskId task);
 
 // Starts the node's actor if need be, and has it read its membership and the configuration again.

@@ -73,6 +73,7 @@ struct Submit {
   Origin origin = Origin::User;
   Reply<std::vector<TaskId>> done;
   Trail trail;
+  std::vector<Lifetime> seats;  // Of the controller's intake.
 };
 // These two are for a finished task.
 struct Remove {
@@ -234,7 +235,7 @@ struct Judged {
   Result<Verdict> result;
 };
 using TaskActor = Accepts<Offer, Waiting, RoomElsewhere, Preempt, Observed, Contact, Ask, Recall, Judged,
-                          Tick, Loaded<std::optional<Task>>, Written, Retry>;
+                          Tick, Loaded<std::optional<Task>>, Written, Flush, Retry>;
 inline Address<TaskActor> task_address(TaskId task) { return {text("task/{}", task)}; }
 
 // Supervisor

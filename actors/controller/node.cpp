@@ -81,6 +81,7 @@ class NodeShell {
       }
       if (const auto* report = std::get_if<Report>(&*message))
         controller_->board->post(name_, *report, self_.now());
+      if (std::holds_alternative<Renewal>(*message)) put_off_tick();
       keeper_.receive(std::move(*message), view_, self_.uptime());
     } else {
       log_refusal(text("{}: dropped a message: {}", self_.name(), message.error().message));
@@ -125,6 +126,7 @@ class NodeShell {
   }
 
   void on(Resend /*resend*/) {
+    view_.exchange().hurry();
     if (view_.contact().reach != Contact::Reach::Silent) view_.exchange().timed_out();
     flush_.request(self_);
   }
@@ -146,6 +148,7 @@ class NodeShell {
       return;
     }
     if (const auto grant = keeper_.grant(view_, *controller_->config->get(), self_.uptime())) {
+      view_.exchange().hurry();
       send_desired();
       link_.send(encode<NodeMessage>(*grant));
     }
@@ -164,7 +167,7 @@ class NodeShell {
     tell_health();
     // The agent kills whatever a message leaves out, so none goes before every task has spoken.
     if (!roll_.complete()) return;
-    keeper_.survey(view_, *config, self_.uptime());
+    keeper_.survey(view_, config, self_.uptime());
     send_desired();
     if (const auto pace = keeper_.take_pace(view_, *config)) link_.send(encode<NodeMessage>(*pace));
     if (keeper_.parted(view_, *config)) parting_({});
@@ -191,12 +194,16 @@ class NodeShell {
   }
 
  private:
+  // Each heartbeat does a tick's work, so an idle node wakes only for those.
+  void put_off_tick() {
+    if (controller_->local || keeper_.record().cordon.deadline) return;
+    tick_ = self_.after<Tick>(controller_->config->get()->heartbeat() * 3 / 2);
+  }
+
   void send_desired() {
-    if (const auto desired = view_.take_message()) {
-      link_.send(encode<NodeMessage>(*desired));
-      resend_ = self_.after<Resend>(resend_after);
-    }
-    if (view_.exchange().acknowledged()) resend_.reset();
+    auto desired = view_.take_message();
+    reminder_.follow(self_, view_.exchange(), desired.has_value());
+    if (desired) link_.send(encode<NodeMessage>(std::move(*desired)));
   }
 
   void tell_health() {
@@ -210,17 +217,18 @@ class NodeShell {
   }
 
   // A node has a record from its first report until it is removed and its tasks are gone. A lease is
-  // granted only after a write, which proves that this controller still has the home's lock.
+  // granted only after a commit, which proves that this controller still has the home's lock.
   void store(const ClusterConfig& config) {
     const bool listed =
         keeper_.member() ? stored_ || controller_->local || view_.profile() : stored_ && view_.busy();
     const bool granting = listed && keeper_.prepare_grant(view_, config);
-    storing_ = listed ? std::optional(keeper_.record()) : std::nullopt;
+    const bool changed = unsure_ || (listed ? stored_ != keeper_.record() : stored_.has_value());
     replies_ = std::exchange(next_replies_, {});
-    if (granting || unsure_ || storing_ != stored_ || !trails_.empty()) {
+    if (granting || changed || !trails_.empty()) {
       writing_ = true;
+      storing_ = listed ? std::optional(keeper_.record()) : std::nullopt;
       Batch batch = std::exchange(trails_, {});
-      batch.push_back(storing_ ? write_node(*storing_) : Write{.key = keys::node(name_)});
+      if (changed) batch.push_back(storing_ ? write_node(*storing_) : Write{.key = keys::node(name_)});
       self_.send(journal_address(), Commit{.batch = std::move(batch), .done = self_.reply<Written>()});
       return;
     }
@@ -270,7 +278,7 @@ class NodeShell {
   Sighting sighting_;
   FlushLater flush_;
   Lifetime retry_;
-  Lifetime resend_;
+  Reminder reminder_;
   Lifetime tick_;
 };
 

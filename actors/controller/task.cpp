@@ -11,13 +11,21 @@
 namespace troupe {
 namespace {
 
+// Only the first incarnation finds it filled.
+using Handover = std::shared_ptr<std::unique_ptr<Newcomer>>;
+
 // Steps the task through all that has arrived, stores the changes, and only then acts on them. If a write
 // fails, it forgets what it has in memory and starts again from the store.
 class TaskShell {
  public:
-  TaskShell(Self<TaskActor> self, const Controller* controller, TaskId id)
+  TaskShell(Self<TaskActor> self, const Controller* controller, TaskId id, const Handover& handover)
       : self_(std::move(self)), controller_(controller), id_(id), awake_since_(self_.now()) {
-    on(Retry{});
+    if (const auto newcomer = std::move(*handover)) {
+      seat_ = std::move(newcomer->seat);
+      on(Loaded<std::optional<Task>>{std::move(newcomer->task)});
+    } else {
+      on(Retry{});
+    }
   }
 
   void on(Retry /*retry*/) {
@@ -54,6 +62,11 @@ class TaskShell {
   void on(Tick tick) {
     deadline_.reset();
     take(tick);
+  }
+
+  void on(Flush /*flush*/) {
+    flush_.arrived();
+    if (!busy_ && !inbox_.empty()) advance();
   }
 
   void on(const Ask& ask) {
@@ -108,7 +121,7 @@ class TaskShell {
  private:
   void take(TaskInput input) {
     inbox_.push_back(std::move(input));
-    if (!busy_) advance();
+    if (!busy_) flush_.request(self_);
   }
 
   [[nodiscard]] Moment moment() const {
@@ -130,9 +143,11 @@ class TaskShell {
   void advance() {
     busy_ = true;
     replies_ = std::exchange(next_replies_, {});
-    for (const TaskInput& input : std::exchange(inbox_, {})) {
-      is_current(input) ? step(task_, input, moment(), changes_) : reached(Rare::StaleOffer);
+    std::vector<TaskInput> inputs = std::exchange(inbox_, {});
+    if (std::erase_if(inputs, [&](const TaskInput& input) { return !is_current(input); }) != 0) {
+      reached(Rare::StaleOffer);
     }
+    step_through(task_, inputs, moment(), changes_);
     if (!changes_.state && trails_.empty()) {
       act();
       return;
@@ -157,6 +172,7 @@ class TaskShell {
     }
     for (const Reply<>& reply : std::exchange(replies_, {})) reply({});
     tell_surveyor();
+    if (task_.state.status != Status::Pending || !wants_room(task_)) seat_.reset();
     if (is_final(task_.state.status)) {
       retire();
       return;
@@ -218,6 +234,7 @@ class TaskShell {
   template <class T>
   bool failed(const Result<T>& result) {
     if (!retry_if_failed(self_, result, retry_)) return false;
+    seat_.reset();
     reached(Rare::TaskReloaded);
     // Pool and nodes repeat themselves once they hear from the reloaded task; people are told to.
     for (auto* replies : {&replies_, &next_replies_}) {
@@ -252,6 +269,9 @@ class TaskShell {
   TaskId id_;
   Time awake_since_;
 
+  Lifetime seat_;
+  Lifetime living_ = controller_->living;
+
   Task task_;
   IndexKeys indexed_;
   Changes changes_;
@@ -271,14 +291,17 @@ class TaskShell {
   bool judging_ = false;
   bool hurried_ = false;
   std::optional<Time> deadline_;
+  FlushLater flush_;
   Lifetime tick_;
   Lifetime retry_;
 };
 
 }  // namespace
 
-void start_task(Directory& directory, const Controller* controller, TaskId task) {
-  start_actor<TaskShell>(directory, task_address(task), cluster_address().name, controller, task);
+void start_task(Directory& directory, const Controller* controller, TaskId task,
+                std::unique_ptr<Newcomer> newcomer) {
+  start_actor<TaskShell>(directory, task_address(task), cluster_address().name, controller, task,
+                         std::make_shared<std::unique_ptr<Newcomer>>(std::move(newcomer)));
 }
 
 }  // namespace troupe

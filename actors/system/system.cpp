@@ -95,11 +95,21 @@ System::~System() {
 
 void System::submit(UserName owner, std::string key, std::vector<ResolvedTask> tasks,
                     Reply<std::vector<TaskId>> done, Trail trail) {
+  std::vector<Lifetime> seats(tasks.size(), parts_->controller.intake);
   parts_->directory->send(admission_address(), Submit{.owner = std::move(owner),
                                                       .key = std::move(key),
                                                       .tasks = std::move(tasks),
                                                       .done = std::move(done),
-                                                      .trail = std::move(trail)});
+                                                      .trail = std::move(trail),
+                                                      .seats = std::move(seats)});
+}
+
+std::size_t System::unexamined_tasks() const {
+  return static_cast<std::size_t>(parts_->controller.intake.use_count() - 1);
+}
+
+std::size_t System::live_tasks() const {
+  return static_cast<std::size_t>(parts_->controller.living.use_count() - 1);
 }
 
 void System::ask(TaskId task, Wish wish, Reply<> done, Trail trail) {

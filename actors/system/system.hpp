@@ -68,6 +68,9 @@ class System {
   // The plans must have been through `fit_to_pools`.
   void submit(UserName owner, std::string key, std::vector<ResolvedTask> tasks,
               Reply<std::vector<TaskId>> done, Trail trail = {});
+  // Submitted tasks that no pool has looked at yet; and all that have not finished.
+  [[nodiscard]] std::size_t unexamined_tasks() const;
+  [[nodiscard]] std::size_t live_tasks() const;
   // Unavailable while the task has no actor, which includes when it has finished.
   void ask(TaskId task, Wish wish, Reply<> done, Trail trail = {});
   void remove(TaskId finished, Reply<> done, Trail trail = {});

@@ -193,10 +193,9 @@ std::vector<Hit> search_lane(const Snapshot& snapshot, const Search& search, con
     const std::vector<TaskId>& loose = blocks[index].second;
     ranking.take([&](Column column) { return snapshot.get(column_key(column, block)).value_or(""); }, loose);
     std::vector<Row> rows;
-    for (const TaskId task : loose) {
-      if (const auto state = reader.state(task); state && state->origin != Origin::Probe) {
-        rows.push_back(row_of(*state, *reader.plan(*state), search.now));
-      }
+    rows.reserve(loose.size());
+    for (const TaskState& state : reader.states(loose)) {
+      if (state.origin != Origin::Probe) rows.push_back(row_of(state, *reader.plan(state), search.now));
     }
     ranking.take([&](Column column) { return encode_column(column, rows); }, {});
     if (search.filter.sort == SortKey::Created && ranking.full()) break;

@@ -2,6 +2,7 @@
 
 #include <openssl/sha.h>
 
+#include <algorithm>
 #include <array>
 
 #include "persistence/records/accounts.hpp"
@@ -33,6 +34,28 @@ PlanDigest digest_of(const std::string& bytes) {
 
 std::optional<TaskState> TaskReader::state(TaskId task) const {
   return read_record<TaskState>(snapshot_, keys::state(task));
+}
+
+std::vector<TaskState> TaskReader::states(std::vector<TaskId> tasks) const {
+  std::ranges::sort(tasks);
+  std::vector<TaskState> found;
+  found.reserve(tasks.size());
+  if (tasks.size() < 8 || tasks.back().value - tasks.front().value > 4 * tasks.size()) {
+    for (const TaskId task : tasks) {
+      if (auto one = state(task)) found.push_back(std::move(*one));
+    }
+    return found;
+  }
+  auto next = tasks.begin();
+  snapshot_.scan({.prefix = keys::states, .from = keys::state(tasks.front())},
+                 [&](std::string_view key, std::string_view bytes) {
+                   const TaskId task{keys::last_number(key)};
+                   while (next != tasks.end() && *next < task) ++next;
+                   if (next == tasks.end()) return false;
+                   if (*next == task) found.push_back(decode_record<TaskState>(key, bytes));
+                   return task < tasks.back();
+                 });
+  return found;
 }
 
 void TaskReader::each_state(const std::function<bool(const TaskState&)>& visit) const {

@@ -17,6 +17,8 @@ class TaskReader {
   explicit TaskReader(const Snapshot& snapshot) : snapshot_(snapshot) {}
 
   [[nodiscard]] std::optional<TaskState> state(TaskId task) const;
+  // Of those that exist, oldest first. For many that lie close together it costs far less than each alone.
+  [[nodiscard]] std::vector<TaskState> states(std::vector<TaskId> tasks) const;
   // Newest first, until `visit` returns false.
   void each_state(const std::function<bool(const TaskState&)>& visit) const;
   SharedPlan plan(const TaskState& state);

@@ -111,6 +111,7 @@ class RocksStore final : public DiskStore {
   Result<> apply(const Batch& batch) {
     const auto lost = failure(Fault::Unavailable, "this controller has lost the lock on its home");
     if (!still_ours_()) return lost;
+    if (batch.empty() && !failed_) return {};
     reserve_.adjust();
     if (failed_) reopen();
     if (failed_) return failure(*failed_);

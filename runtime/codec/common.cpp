@@ -5,8 +5,10 @@ namespace troupe {
 namespace mapping {
 
 std::string flatten(capnp::MessageBuilder& message) {
-  const auto words = capnp::messageToFlatArray(message);
-  return {words.asChars().begin(), words.asChars().size()};
+  std::string bytes(capnp::computeSerializedSizeInWords(message) * sizeof(capnp::word), '\0');
+  kj::ArrayOutputStream out(kj::arrayPtr(bytes.data(), bytes.size()).asBytes());
+  capnp::writeMessage(out, message);
+  return bytes;
 }
 
 Result<> with_message(std::string_view bytes, const std::function<void(capnp::MessageReader&)>& read) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "runtime/codec/frames.hpp"
 #include "runtime/codec/mapping.hpp"
 #include "runtime/codec/series.hpp"
 #include "schemas/node.capnp.h"
@@ -27,21 +28,59 @@ static Header get(schema::Header::Reader in) {
   return {.stamp = get(in.getStamp()), .seen = get(in.getSeen()), .wants_answer = in.getWantsAnswer()};
 }
 
+static void put(schema::PeerTable::Builder out, const std::vector<Peer>& peers) {
+  std::string addresses;
+  auto gpus = out.initGpus(count(peers));
+  for (unsigned index = 0; index < gpus.size(); ++index) {
+    addresses.append(peers[index].address) += ' ';
+    gpus.set(index, peers[index].gpus);
+  }
+  out.setAddresses(view(addresses));
+  if (std::ranges::all_of(peers, [](const Peer& peer) { return peer.ports.empty(); })) return;
+  auto ports = out.initPorts(count(peers));
+  for (unsigned index = 0; index < ports.size(); ++index) {
+    put(ports.init(index, count(peers[index].ports)), peers[index].ports);
+  }
+}
+
+static std::vector<Peer> get(schema::PeerTable::Reader in) {
+  std::string_view addresses(in.getAddresses().begin(), in.getAddresses().size());
+  const auto gpus = in.getGpus();
+  const auto ports = in.getPorts();
+  std::vector<Peer> peers(gpus.size());
+  for (unsigned index = 0; index < gpus.size(); ++index) {
+    const std::size_t end = addresses.find(' ');
+    if (end == std::string_view::npos) throw Failure(Fault::Invalid, "a peer has no address");
+    peers[index].address = addresses.substr(0, end);
+    addresses.remove_prefix(end + 1);
+    peers[index].gpus = gpus[index];
+    if (index < ports.size()) peers[index].ports = get(ports[index]);
+  }
+  return peers;
+}
+
+static void put(schema::Peer::Builder out, const Peer& peer) {
+  out.setAddress(view(peer.address));
+  out.setGpus(peer.gpus);
+  if (!peer.ports.empty()) put(out.initPorts(count(peer.ports)), peer.ports);
+}
+
+static Peer get(schema::Peer::Reader in) {
+  return {.address = get(in.getAddress()), .gpus = in.getGpus(), .ports = get(in.getPorts())};
+}
+
 static void put(schema::Gang::Builder out, const Gang& gang) {
   put(out.initPlan(), gang.plan);
   out.setOwner(view(gang.owner.value));
-  put_each(out.initPeers(count(gang.peers)), gang.peers, [](schema::Peer::Builder each, const Peer& peer) {
-    each.setAddress(view(peer.address));
-    each.setGpus(peer.gpus);
-    if (!peer.ports.empty()) put(each.initPorts(count(peer.ports)), peer.ports);
-  });
+  put(out.initPeerTable(), gang.peers);
 }
 
 static Gang get(schema::Gang::Reader in) {
-  const auto peer = [](schema::Peer::Reader each) {
-    return Peer{.address = get(each.getAddress()), .gpus = each.getGpus(), .ports = get(each.getPorts())};
-  };
-  return {.plan = get(in.getPlan()), .peers = get_each(in.getPeers(), peer), .owner = {get(in.getOwner())}};
+  return {.plan = get(in.getPlan()),
+          .peers = in.hasPeerTable()
+                       ? get(in.getPeerTable())
+                       : get_each(in.getPeers(), [](schema::Peer::Reader each) { return get(each); }),
+          .owner = {get(in.getOwner())}};
 }
 
 static void put(schema::Assignment::Builder out, const Assignment& assignment) {
@@ -242,6 +281,21 @@ static NodeMessage get(schema::NodeMessage::Reader in) {
 }
 
 }  // namespace mapping
+
+std::string for_version_1(const std::string& frame) {
+  capnp::MallocMessageBuilder message;
+  const auto copy = [&](capnp::MessageReader& in) { message.setRoot(in.getRoot<schema::NodeMessage>()); };
+  if (!mapping::with_message(frame, copy) || !message.getRoot<schema::NodeMessage>().isDesired())
+    return frame;
+  for (auto assignment : message.getRoot<schema::NodeMessage>().getDesired().getAssignments()) {
+    if (!assignment.hasGang()) continue;
+    auto gang = assignment.getGang();
+    const std::vector<Peer> peers = mapping::get(gang.disownPeerTable().getReader());
+    mapping::put_each(gang.initPeers(mapping::count(peers)), peers,
+                      [](schema::Peer::Builder each, const Peer& peer) { mapping::put(each, peer); });
+  }
+  return mapping::flatten(message);
+}
 
 TROUPE_CODEC(NodeMessage, NodeMessage)
 TROUPE_CODEC(AgentMessage, AgentMessage)

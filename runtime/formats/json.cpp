@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 #include "runtime/base/format.hpp"
 #include "runtime/base/unicode.hpp"
 
@@ -80,7 +82,14 @@ struct Handler {
 
 void write_string(std::string& out, std::string_view content) {
   out += '"';
+  const auto plain = [](char letter) {
+    return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
+  };
   while (!content.empty()) {
+    const auto run = static_cast<std::size_t>(std::ranges::find_if_not(content, plain) - content.begin());
+    out += content.substr(0, run);
+    content.remove_prefix(run);
+    if (content.empty()) break;
     const char first = content.front();
     const Character character = first > 0 ? Character{first, 1} : first_character(content);
     if (first == '"' || first == '\\' || first == '\n') {

@@ -137,7 +137,9 @@ std::string port_variable(const std::string& name) {
 std::string hostfile(const Gang& gang) {
   if (gang.plan.type == WorkloadType::Mpi) return mpi_hostfile(gang);
   std::string content;
-  for (const Peer& peer : gang.peers) content += text("{} slots={}\n", peer.address, std::max(peer.gpus, 1U));
+  for (const Peer& peer : gang.peers) {
+    content.append(peer.address).append(" slots=").append(std::to_string(std::max(peer.gpus, 1U))) += '\n';
+  }
   return content;
 }
 

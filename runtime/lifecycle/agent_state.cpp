@@ -2,9 +2,19 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 #include <utility>
 
 namespace troupe {
+namespace {
+
+int stage_of(const Observation& seen) {
+  if (seen.process.exit) return 3;
+  if (seen.process.started) return 2;
+  return seen.prepared ? 1 : 0;
+}
+
+}  // namespace
 
 void AgentState::adopt(const RunKey& key, GpuUse gpus) {
   Run& run = runs_[key];
@@ -54,19 +64,39 @@ void AgentState::set_order(const RunKey& key, RunOrder order) {
   run.order_due = true;
 }
 
+// A gang moves on only with its last replica, so the news of the others here can go along with that one's.
+Haste AgentState::haste_of(const Run& run, const Observation& now) const {
+  const auto rest = [](const Observation& seen) {
+    return std::tie(seen.image, seen.milestones, seen.process.frozen, seen.process.frozen_for,
+                    seen.process.healthy);
+  };
+  const auto& exit = now.process.exit;
+  const bool stopped = run.order && run.order->goal == Goal::Stop;
+  if (rest(run.observation) != rest(now) ||
+      (exit && !stopped && (exit->code() != 0 || exit->out_of_memory))) {
+    return Haste::Now;
+  }
+  if (stage_of(run.observation) == stage_of(now)) return Haste::Soon;
+  for (auto other = runs_.lower_bound({.task = now.key.task, .attempt = now.key.attempt});
+       other != runs_.end() && other->first.task == now.key.task; ++other) {
+    if (other->first != now.key && stage_of(other->second.observation) < stage_of(now)) return Haste::Soon;
+  }
+  return Haste::Now;
+}
+
 void AgentState::observe(Observation observation) {
   Run& run = runs_[observation.key];
   observation.sample = run.observation.sample;
   if (run.observation == observation) return;
+  exchange_.changed(haste_of(run, observation));
   run.observation = std::move(observation);
-  exchange_.changed();
 }
 
-void AgentState::note(const RunKey& key, Sample sample) {
+void AgentState::note(const RunKey& key, Sample sample, Haste haste) {
   const auto run = runs_.find(key);
   if (run == runs_.end() || run->second.observation.process.exit) return;
   run->second.observation.sample = std::move(sample);
-  exchange_.changed();
+  exchange_.changed(haste);
 }
 
 std::optional<WatchedRun> AgentState::subject(const RunKey& key) const {
@@ -156,6 +186,7 @@ std::optional<Report> AgentState::take_message() {
   const auto header = exchange_.send();
   if (!header) return std::nullopt;
   Report report{.header = *header, .profile = profile_, .cards = cards_};
+  report.replicas.reserve(runs_.size());
   for (const auto& [key, run] : runs_) {
     report.replicas.emplace_back(run.observation).holds = run.owns.value_or(GpuUse{});
   }

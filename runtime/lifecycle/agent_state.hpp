@@ -20,7 +20,7 @@ class AgentState {
   void adopt(const RunKey& key, GpuUse gpus);
   void receive(const Desired& desired);
   void observe(Observation observation);
-  void note(const RunKey& key, Sample sample);
+  void note(const RunKey& key, Sample sample, Haste haste = Haste::Now);
   void forget(const RunKey& key);
   // The run's actor was restarted, and needs its order again.
   void repeat_order(const RunKey& key);
@@ -47,6 +47,7 @@ class AgentState {
 
   void set_order(const RunKey& key, RunOrder order);
   void grant_gpus();
+  [[nodiscard]] Haste haste_of(const Run& run, const Observation& now) const;
 
   Exchange exchange_;
   Profile profile_;

@@ -18,15 +18,16 @@ bool Exchange::receive(const Header& header) {
   // A restarted peer has forgotten what it acknowledged.
   if (header.stamp.epoch != seen_.epoch || header.stamp.incarnation != seen_.incarnation) {
     acknowledged_ = {};
-    due_ = true;
+    due_ = Haste::Now;
   }
   if (addresses_me(header)) acknowledged_ = std::max(acknowledged_, header.seen);
-  due_ = due_ || header.wants_answer;
+  if (header.wants_answer) due_ = std::max(due_, Haste::Soon);
   return std::exchange(seen_, header.stamp) != header.stamp;
 }
 
 std::optional<Header> Exchange::send() {
-  if (!std::exchange(due_, false)) return std::nullopt;
+  if (due_ != Haste::Now) return std::nullopt;
+  due_ = Haste::None;
   return Header{.stamp = own_, .seen = seen_, .wants_answer = !acknowledged()};
 }
 

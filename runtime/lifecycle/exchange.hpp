@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "runtime/model/protocol.hpp"
@@ -8,6 +9,10 @@ namespace troupe {
 
 // How long a side waits for its state to be acknowledged before it sends it again.
 inline constexpr Duration resend_after = 500ms;
+// How long an acknowledgement, or news that nobody waits for, waits for a message to go along with.
+inline constexpr Duration linger_for = 100ms;
+
+enum class Haste : std::uint8_t { None, Soon, Now };
 
 // One side's bookkeeping for exchanging whole states over a link that loses, repeats and reorders.
 class Exchange {
@@ -15,9 +20,9 @@ class Exchange {
   Exchange(Epoch epoch, Incarnation incarnation)
       : own_{.epoch = epoch, .incarnation = incarnation, .version = 1} {}
 
-  void changed() {
+  void changed(Haste haste = Haste::Now) {
     ++own_.version;
-    due_ = true;
+    due_ = std::max(due_, haste);
   }
 
   // Whether the message carries a newer state than any before it.
@@ -26,20 +31,27 @@ class Exchange {
   // describe a world that its predecessor has since left behind.
   [[nodiscard]] bool addresses_me(const Header& header) const;
 
-  void introduce() { due_ = true; }
-  void timed_out() { due_ = due_ || !acknowledged(); }
+  void introduce() { due_ = Haste::Now; }
+  // What was to go soon goes now.
+  void hurry() {
+    if (lingers()) due_ = Haste::Now;
+  }
+  void timed_out() {
+    if (lingers() || !acknowledged()) due_ = Haste::Now;
+  }
+  [[nodiscard]] bool lingers() const { return due_ == Haste::Soon; }
   [[nodiscard]] bool acknowledged() const { return acknowledged_ == own_; }
 
   [[nodiscard]] const Stamp& own() const { return own_; }
   [[nodiscard]] const Stamp& seen() const { return seen_; }
-  // The header of the next message, if one is due.
+  // The header of the next message, if one is due now.
   std::optional<Header> send();
 
  private:
   Stamp own_;
   Stamp seen_;
   Stamp acknowledged_;
-  bool due_ = true;
+  Haste due_ = Haste::Now;
 };
 
 }  // namespace troupe

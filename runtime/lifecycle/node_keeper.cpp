@@ -54,13 +54,19 @@ void NodeKeeper::judge(NodeView& view, const ClusterConfig& config, Moments at) 
   }
   contact.node = node_.name;
   contact.evict = node_.cordon.deadline && at.now >= *node_.cordon.deadline;
-  std::ranges::copy_if(view.profile().value_or(Profile{}).condition.cards,
-                       std::back_inserter(contact.failed_cards),
-                       [](const Card& card) { return card.state == CardState::Failed; });
+  if (const auto& profile = view.profile()) {
+    std::ranges::copy_if(profile->condition.cards, std::back_inserter(contact.failed_cards),
+                         [](const Card& card) { return card.state == CardState::Failed; });
+  }
   view.set_contact(std::move(contact));
 }
 
-void NodeKeeper::survey(NodeView& view, const ClusterConfig& config, Uptime now) {
+void NodeKeeper::survey(NodeView& view, const SharedConfig& latest, Uptime now) {
+  const ClusterConfig& config = *latest;
+  if (surveyed_under_ != latest) {
+    surveyed_under_ = latest;
+    entry_ = entry_of(node_.name, config);
+  }
   const std::vector<Stray> abandoned = view.take_abandoned();
   if (heard(view) && view.profile()) {
     node_.strays = view.strays(node_.strays, std::exchange(node_.unsurveyed, false));
@@ -76,7 +82,7 @@ void NodeKeeper::survey(NodeView& view, const ClusterConfig& config, Uptime now)
   }
 
   const PoolName pool = node_.pool;
-  if (member_) node_ = shaped(std::move(node_), config);
+  if (member_) node_ = shaped(std::move(node_), config, entry_);
   // Its tasks hold their room in the ledger of the pool that placed them.
   if (view.busy() && !pool.value.empty()) node_.pool = pool;
   node_ = assessed(std::move(node_), {.contact = view.contact(),

@@ -30,7 +30,7 @@ class NodeKeeper {
 
   void judge(NodeView& view, const ClusterConfig& config, Moments at);
   // Only once every task has spoken. Brings the record up to date.
-  void survey(NodeView& view, const ClusterConfig& config, Uptime now);
+  void survey(NodeView& view, const SharedConfig& latest, Uptime now);
 
   // Whether a lease is due. If so, `record` must be stored, and `grant` then gives the lease.
   bool prepare_grant(const NodeView& view, const ClusterConfig& config);
@@ -50,6 +50,8 @@ class NodeKeeper {
 
   Node node_;
   bool local_;
+  SharedConfig surveyed_under_;
+  NodeEntry entry_;  // In that.
   bool member_ = true;
   bool parting_ = false;
   Presence presence_;

@@ -73,9 +73,20 @@ std::string loss_of(const Slot& slot, const Resources& used, const Node& before,
 
 }  // namespace
 
+NodeEntry entry_of(const NodeName& node, const ClusterConfig& config) {
+  const auto local = std::ranges::find(config.nodes, node, &Node::name);
+  const auto described = std::ranges::find(config.described, node, &NodeRequest::name);
+  return {.local = local == config.nodes.end() ? nullptr : &*local,
+          .described = described == config.described.end() ? nullptr : &*described};
+}
+
 Node shaped(Node node, const ClusterConfig& config) {
-  if (const auto local = std::ranges::find(config.nodes, node.name, &Node::name);
-      local != config.nodes.end()) {
+  const NodeEntry entry = entry_of(node.name, config);
+  return shaped(std::move(node), config, entry);
+}
+
+Node shaped(Node node, const ClusterConfig& config, const NodeEntry& entry) {
+  if (const Node* local = entry.local) {
     node.pool = local->pool;
     node.address = local->address;
     node.network_group = local->network_group;
@@ -83,8 +94,7 @@ Node shaped(Node node, const ClusterConfig& config) {
     return without_failed_cards(std::move(node));
   }
   const Profile& profile = node.profile;
-  const auto entry = std::ranges::find(config.described, node.name, &NodeRequest::name);
-  const NodeRequest described = entry == config.described.end() ? NodeRequest{} : *entry;
+  const NodeRequest described = entry.described != nullptr ? *entry.described : NodeRequest{};
   node.had_cards = node.had_cards || !std::ranges::all_of(profile.capacity.gpus, &Gpu::simulated);
   node.pool = described.pool.value_or(config.has_pool(profile.pool) ? profile.pool : config.default_pool());
   node.address = profile.address;
@@ -110,7 +120,7 @@ Node assessed(Node node, const NodeCondition& condition) {
   const auto set = [&](NodeStatus status, std::string message) {
     node.status = status;
     node.message = std::move(message);
-    return node;
+    return std::move(node);
   };
   if (silent) return set(NodeStatus::Unreachable, silence_of(node, condition));
   if (!vanished.empty()) {

@@ -8,8 +8,16 @@
 
 namespace troupe {
 
+// What a configuration says of one node. It points into that configuration.
+struct NodeEntry {
+  const Node* local = nullptr;
+  const NodeRequest* described = nullptr;
+};
+NodeEntry entry_of(const NodeName& node, const ClusterConfig& config);
+
 // A node's pool and sizes: from local mode's list, else from its agent, overridden by the cluster file.
 Node shaped(Node node, const ClusterConfig& config);
+Node shaped(Node node, const ClusterConfig& config, const NodeEntry& entry);
 
 struct NodeCondition {
   Contact contact;

@@ -16,11 +16,27 @@ bool same(const Assignment& a, const Assignment& b) {
 
 }  // namespace
 
+// The agent knows which replicas have started and ended, and the port matters only once they may run.
+Haste NodeView::haste_of(const Assignment& before, const Assignment& now) const {
+  const auto keys_of = [&](const Assignment& assignment) {
+    std::vector<RunKey> keys;
+    for (const DesiredReplica& replica : assignment.replicas) {
+      const auto seen = observed_.find(replica.key);
+      if (seen == observed_.end() || !seen->second.process.exit) keys.push_back(replica.key);
+    }
+    return keys;
+  };
+  const std::vector<RunKey> live = keys_of(now);
+  const bool same_terms =
+      std::tie(before.goal, before.leased, before.image) == std::tie(now.goal, now.leased, now.image);
+  return live == keys_of(before) && (live.empty() || same_terms) ? Haste::Soon : Haste::Now;
+}
+
 void NodeView::assign(TaskId task, Incarnation from, const Stamp& quoted, Assignment assignment) {
   const Share before =
       std::exchange(shares_[task], {.from = from, .quoted = quoted, .assignment = std::move(assignment)});
   const Assignment& now = shares_[task].assignment;
-  if (!same(before.assignment, now)) exchange_.changed();
+  if (!same(before.assignment, now)) exchange_.changed(haste_of(before.assignment, now));
   for (const DesiredReplica& replica : before.assignment.replicas) {
     const auto seen = observed_.find(replica.key);
     if (!wanted(replica.key) && (seen == observed_.end() || !seen->second.process.exit)) {
@@ -125,6 +141,7 @@ std::optional<Desired> NodeView::take_message() {
   const auto header = exchange_.send();
   if (!header) return std::nullopt;
   Desired desired{.header = *header, .spared = spared_, .terms = terms_};
+  desired.assignments.reserve(shares_.size());
   for (const auto& [task, share] : shares_) desired.assignments.push_back(share.assignment);
   return desired;
 }

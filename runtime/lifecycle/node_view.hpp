@@ -48,6 +48,7 @@ class NodeView {
   };
 
   [[nodiscard]] bool wanted(const RunKey& key) const;
+  [[nodiscard]] Haste haste_of(const Assignment& before, const Assignment& now) const;
 
   Exchange exchange_;
   Contact contact_;

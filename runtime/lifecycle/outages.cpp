@@ -48,6 +48,14 @@ void follow_cards(TaskEditor& editor, const Replica& replica, const Contact& con
 
 void follow_nodes(TaskEditor& editor, bool movable) {
   const Task& task = editor.task();
+  const auto troubled = [](const auto& entry) {
+    const Contact& contact = entry.second;
+    return contact.reach == Reach::Silent || contact.evict || !contact.failed_cards.empty();
+  };
+  if (std::ranges::none_of(task.contacts, troubled) &&
+      std::ranges::none_of(task.replicas, &Replica::unreachable)) {
+    return;
+  }
   std::set<NodeName> announced;
   for (const Replica& replica : task.replicas) {
     const Contact& contact = contact_of(task, replica);

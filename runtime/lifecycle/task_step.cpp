@@ -264,6 +264,17 @@ void step(Task& task, const TaskInput& input, const Moment& moment, Changes& cha
   stepper.settle();
 }
 
+void step_through(Task& task, const std::vector<TaskInput>& inputs, const Moment& moment, Changes& changes) {
+  const auto is_from_node = [](const TaskInput& input) {
+    return std::holds_alternative<Observed>(input) || std::holds_alternative<Contact>(input);
+  };
+  for (auto input = inputs.begin(); input != inputs.end(); ++input) {
+    Step stepper(task, moment, changes);
+    std::visit(stepper, *input);
+    if (!is_from_node(*input) || input + 1 == inputs.end() || !is_from_node(input[1])) stepper.settle();
+  }
+}
+
 std::optional<Time> next_deadline(const Task& task, const Moment& moment) {
   std::optional<Time> first;
   for (const auto& due : {limit_of(task, moment), lingers_until(task), next_restart(task)}) {

@@ -42,6 +42,9 @@ struct Moment {
 // Applies one input, and adds to `changes` what must be stored before anything acts on the result. An
 // input that is stale or repeated changes nothing.
 void step(Task& task, const TaskInput& input, const Moment& moment, Changes& changes);
+// The same for each in turn. What follows from a run of nodes' messages is worked out once, since that takes
+// a pass over all replicas.
+void step_through(Task& task, const std::vector<TaskInput>& inputs, const Moment& moment, Changes& changes);
 
 // When the next Tick is due.
 std::optional<Time> next_deadline(const Task& task, const Moment& moment);

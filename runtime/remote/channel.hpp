@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/model/log_parcel.hpp"
+#include "runtime/remote/wire.hpp"
 #include "runtime/rpc/calls.hpp"
 #include "schemas/link.capnp.h"
 
@@ -10,19 +11,29 @@ namespace troupe {
 
 inline constexpr Bytes largest_message = one_mebibyte * 256;
 
-// Sends frames, and drops them while too many are unanswered: the Link port allows that.
+// Sends frames as the agreed version has it. Version 1 makes a call of each, and drops them while too many
+// are unanswered: the Link port allows that.
 class FrameSender {
  public:
+  FrameSender(Wire& wire, std::uint16_t version) : wire_(wire), version_(version) {}
+
+  [[nodiscard]] bool by_calls() const { return version_ == 1; }
+
   template <class Peer>
   void send(Peer& peer, const std::string& frame) {
-    if (unanswered_ >= 64) return;
-    auto request = peer.deliverRequest();
-    request.setFrame(mapping::bytes(frame));
-    ++unanswered_;
-    calls_.add(request.send().ignoreResult().attach(kj::defer([this] { --unanswered_; })));
+    if (!by_calls()) {
+      wire_.send_frame(frame);
+    } else if (unanswered_ < 64) {
+      auto request = peer.deliverRequest();
+      request.setFrame(mapping::bytes(frame));
+      ++unanswered_;
+      calls_.add(request.send().ignoreResult().attach(kj::defer([this] { --unanswered_; })));
+    }
   }
 
  private:
+  Wire& wire_;
+  std::uint16_t version_;
   unsigned unanswered_ = 0;
   QuietTasks calls_;
 };

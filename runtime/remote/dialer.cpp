@@ -66,48 +66,58 @@ bool is_final(Fault fault) {
 
 }  // namespace
 
+// Its idea of the present is as old as the loop's last look at the world, which only a timer forces.
+kj::Timer& Dialer::timer() {
+  kj::Timer& timer = io_.provider->getTimer();
+  timer.afterDelay(0 * kj::NANOSECONDS).wait(scope_);
+  return timer;
+}
+
 template <class T>
 T Dialer::wait(kj::Promise<T> promise, Duration most) {
   auto closed =
       closing_.addBranch().then([]() -> kj::Promise<T> { return KJ_EXCEPTION(DISCONNECTED, "closed"); });
-  // The timer's idea of the present is as old as the loop's last turn.
-  io_.waitScope.poll();
-  return io_.provider->getTimer()
-      .timeoutAfter(to_kj(most), promise.exclusiveJoin(kj::mv(closed)))
-      .wait(io_.waitScope);
+  return timer().timeoutAfter(to_kj(most), promise.exclusiveJoin(kj::mv(closed))).wait(scope_);
 }
 
-// One connection, on which this end shows `credential`.
+// One connection.
 class Dialer::Call {
  public:
-  Call(Dialer& dialer, const HostPort& address, const Credential& credential)
-      : tls_(tls_context(credential, credential.chain.back())),
-        stream_(connect(dialer, address)),
-        network_(*stream_, capnp::rpc::twoparty::Side::CLIENT, message_limit(largest_message)),
+  Call(Dialer& dialer, const HostPort& address, kj::TlsContext& tls)
+      : stream_(connect(dialer, address, tls)),
+        wire_(*stream_, dialer.io_.provider->getTimer(),
+              {.frame =
+                   [&receiver = dialer.receiver_](std::string frame) {
+                     if (!frame.empty()) receiver.hand(std::move(frame));
+                   }}),
+        network_(wire_, capnp::rpc::twoparty::Side::CLIENT, message_limit(largest_message)),
         rpc_(capnp::makeRpcClient(network_)) {}
 
   schema::Controller::Client controller() { return bootstrap<schema::Controller>(rpc_); }
+  Wire& wire() { return wire_; }
   kj::Promise<void> broken() { return network_.onDisconnect(); }
   [[nodiscard]] const std::string& own_address() const { return own_address_; }
 
  private:
-  kj::Own<kj::AsyncIoStream> connect(Dialer& dialer, const HostPort& address) {
+  kj::Own<kj::AsyncIoStream> connect(Dialer& dialer, const HostPort& address, kj::TlsContext& tls) {
     auto socket = connect_tcp(address, std::clamp<Duration>(dialer.patience_, 1s, 2s));
     if (!socket) throw Failure(Fault::Unreachable, socket.error().message);
     own_address_ = local_end(socket->get()).host;
-    return dialer.wait(tls_->wrapClient(wrap_socket(dialer.io_, std::move(*socket)), controller_name),
+    return dialer.wait(tls.wrapClient(wrap_socket(dialer.io_, std::move(*socket)), controller_name),
                        dialer.patience_);
   }
 
   std::string own_address_;
-  kj::Own<kj::TlsContext> tls_;
   kj::Own<kj::AsyncIoStream> stream_;
+  Wire wire_;
   capnp::TwoPartyVatNetwork network_;
   capnp::RpcSystem<capnp::rpc::twoparty::VatId> rpc_;
 };
 
-Dialer::Dialer(kj::AsyncIoContext& io, UplinkOptions options, Receiver& receiver, kj::Promise<void> closed)
+Dialer::Dialer(kj::AsyncIoContext& io, kj::WaitScope& scope, UplinkOptions options, Receiver& receiver,
+               kj::Promise<void> closed)
     : io_(io),
+      scope_(scope),
       options_(std::move(options)),
       receiver_(receiver),
       closing_(closed.then([this] { closed_ = true; }).fork()),
@@ -127,8 +137,7 @@ void Dialer::run() {
 }
 
 void Dialer::pause(Duration time) {
-  io_.waitScope.poll();
-  io_.provider->getTimer().afterDelay(to_kj(time)).exclusiveJoin(closing_.addBranch()).wait(io_.waitScope);
+  timer().afterDelay(to_kj(time)).exclusiveJoin(closing_.addBranch()).wait(scope_);
 }
 
 // False if there is no point in trying again.
@@ -174,7 +183,8 @@ void Dialer::complain(const HostPort& address, const std::string& problem) {
 }
 
 void Dialer::join(const HostPort& address, const Credential& token) {
-  Call call(*this, address, token);
+  auto tls = tls_context(token, token.chain.back());
+  Call call(*this, address, *tls);
   auto request = call.controller().joinRequest();
   request.setName(mapping::view(options_.name.value));
   request.setPublicKey(mapping::bytes(public_part(options_.own.key).value));
@@ -187,11 +197,13 @@ void Dialer::join(const HostPort& address, const Credential& token) {
   const auto kept = guarded([&] { options_.keep(issued); });
   if (options_.own.chain.empty()) must(kept);
   options_.own = issued;
+  tls_ = nullptr;
   options_.token.reset();
 }
 
 void Dialer::converse(const HostPort& address) {
-  Call call(*this, address, options_.own);
+  if (tls_.get() == nullptr) tls_ = tls_context(options_.own, options_.own.chain.back());
+  Call call(*this, address, *tls_);
   auto request = call.controller().helloRequest();
   auto hello = request.initHello();
   hello.setName(mapping::view(options_.name.value));
@@ -210,15 +222,18 @@ void Dialer::converse(const HostPort& address) {
   had_session_ = true;
   complaints_.clear();
   options_.connected(address, call.own_address());
-  Line line{.session = results.getSession()};
+  Line line{.session = results.getSession(), .frames = {call.wire(), results.getWelcome().getVersion()}};
   line_ = &line;
   const Lifetime seated = on_drop([this] { line_ = nullptr; });
   receiver_.hand("");
   for (;;) {
     if (boot_time() >= renew_at) renew_at = boot_time() + renew(line.session);
     const Duration rest = std::min(patience_ / 4, renew_at - boot_time());
-    wait(io_.provider->getTimer().afterDelay(to_kj(rest)).exclusiveJoin(call.broken()), 1h);
-    wait(line.session.pingRequest().send().ignoreResult(), patience_);
+    const auto broke = []() -> kj::Promise<void> { return KJ_EXCEPTION(DISCONNECTED, "closed"); };
+    wait(io_.provider->getTimer().afterDelay(to_kj(rest)).exclusiveJoin(call.broken().then(broke)), 1h);
+    const bool in_touch =
+        !line.frames.by_calls() && !options_.login_only && call.wire().heard_ago() < to_kj(patience_ / 2);
+    if (!in_touch) wait(line.session.pingRequest().send().ignoreResult(), patience_);
   }
 }
 
@@ -229,6 +244,7 @@ Duration Dialer::renew(schema::Session::Client& session) {
   const auto results =
       accepted(wait<capnp::Response<schema::Session::RenewResults>>(request.send(), patience_));
   options_.own.chain.front() = {mapping::get(results.getCertificate())};
+  tls_ = nullptr;
   const auto kept = guarded([&] { options_.keep(options_.own); });
   if (!kept) log_warning("cannot keep the renewed certificate: " + kept.error().message);
   return std::clamp<Duration>(Duration{results.getRenewAfter()}, 100ms, kept ? Duration::max() / 2 : 10min);

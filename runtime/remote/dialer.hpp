@@ -1,5 +1,7 @@
 #pragma once
 
+#include <kj/compat/tls.h>
+
 #include <set>
 
 #include "runtime/link/receiver.hpp"
@@ -18,7 +20,9 @@ class Dialer {
     QuietTasks calls;
   };
 
-  Dialer(kj::AsyncIoContext& io, UplinkOptions options, Receiver& receiver, kj::Promise<void> closed);
+  // `scope` is the thread's, or a fiber's.
+  Dialer(kj::AsyncIoContext& io, kj::WaitScope& scope, UplinkOptions options, Receiver& receiver,
+         kj::Promise<void> closed);
 
   // Returns when the uplink is closed, or the controller has refused it for good.
   void run();
@@ -31,6 +35,7 @@ class Dialer {
   template <class T>
   T wait(kj::Promise<T> promise, Duration most);
   void pause(Duration time);
+  kj::Timer& timer();
   bool try_controller(const HostPort& address);
   void join(const HostPort& address, const Credential& token);
   void converse(const HostPort& address);
@@ -38,12 +43,14 @@ class Dialer {
   void complain(const HostPort& address, const std::string& problem);
 
   kj::AsyncIoContext& io_;
+  kj::WaitScope& scope_;
   UplinkOptions options_;
   Receiver& receiver_;
   bool closed_ = false;
   kj::ForkedPromise<void> closing_;
   std::uint64_t instance_;
   Duration patience_ = 5s;
+  kj::Own<kj::TlsContext> tls_;  // For its own certificate. It takes longer to make than a handshake.
   Line* line_ = nullptr;
   bool had_session_ = false;
   std::set<std::string> complaints_;  // Since the last session.

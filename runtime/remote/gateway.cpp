@@ -1,9 +1,9 @@
 #include "runtime/remote/gateway.hpp"
 
-#include <capnp/serialize-async.h>
 #include <sys/prctl.h>
 
 #include "runtime/base/format.hpp"
+#include "runtime/codec/frames.hpp"
 #include "runtime/link/receiver.hpp"
 #include "runtime/logging/log.hpp"
 #include "runtime/posix/network.hpp"
@@ -17,41 +17,10 @@ namespace troupe {
 namespace {
 
 constexpr auto handshake_time = 5 * kj::SECONDS;
-// The oldest gives way, so that silent connections cannot keep an agent out.
+// Further connections wait in the kernel's queue. The oldest gives way once it has had its chance, so that
+// silent ones cannot keep an agent out, and a cluster that returns all at once wastes no handshake.
 constexpr std::size_t most_handshakes = 512;
-
-// The RPC system ends a connection whose message it cannot read, and does not say why.
-class WatchedStream final : public capnp::MessageStream {
- public:
-  WatchedStream(kj::AsyncIoStream& stream, std::string address)
-      : inner_(stream), address_(std::move(address)) {}
-
-  kj::Promise<kj::Maybe<capnp::MessageReaderAndFds>> tryReadMessage(
-      kj::ArrayPtr<kj::AutoCloseFd> fds, capnp::ReaderOptions options,
-      kj::ArrayPtr<capnp::word> scratch) override {
-    return inner_.tryReadMessage(fds, options, scratch)
-        .catch_([this](kj::Exception&& error) -> kj::Promise<kj::Maybe<capnp::MessageReaderAndFds>> {
-          if (error.getType() != kj::Exception::Type::DISCONNECTED) {
-            log_refusal(text("closed a connection from {}: {}", address_, reason_of(error)));
-          }
-          return kj::mv(error);
-        });
-  }
-  kj::Promise<void> writeMessage(kj::ArrayPtr<const int> fds,
-                                 kj::ArrayPtr<const kj::ArrayPtr<const capnp::word>> segments) override {
-    return inner_.writeMessage(fds, segments);
-  }
-  kj::Promise<void> writeMessages(
-      kj::ArrayPtr<kj::ArrayPtr<const kj::ArrayPtr<const capnp::word>>> messages) override {
-    return inner_.writeMessages(messages);
-  }
-  kj::Maybe<int> getSendBufferSize() override { return inner_.getSendBufferSize(); }
-  kj::Promise<void> end() override { return inner_.end(); }
-
- private:
-  capnp::AsyncIoMessageStream inner_;
-  std::string address_;
-};
+constexpr auto handshake_chance = 1 * kj::SECONDS;
 
 // Keeps a visitor's RPC going until it leaves, falls silent or is sent away.
 class Conversation {
@@ -61,12 +30,18 @@ class Conversation {
         visit_(std::make_shared<Visit>()),
         stream_(kj::mv(peer.stream)),
         name_(to_std(kj::downcast<kj::TlsPeerIdentity>(*peer.peerIdentity).getCommonName())),
-        messages_(*stream_, address),
-        network_(messages_, capnp::rpc::twoparty::Side::SERVER,
+        wire_(*stream_, lobby.timer(),
+              {.frame = [this](std::string frame) { lobby_.take_frame(*visit_, std::move(frame)); },
+               .garbled =
+                   [address](const kj::Exception& error) {
+                     log_refusal(text("closed a connection from {}: {}", address, reason_of(error)));
+                   }}),
+        network_(wire_, capnp::rpc::twoparty::Side::SERVER,
                  message_limit(name_.starts_with(member_prefix) ? largest_message : Bytes{65536})),
         rpc_(capnp::makeRpcServer(network_, reception(lobby, visit_))) {
     visit_->common_name = name_;
     visit_->address = address;
+    visit_->wire = &wire_;
     visit_->deadline = lobby.timer().now() + 2 * handshake_time;
     // In words. Each session may have a frame waiting for its client, and other calls must get past them all.
     const std::size_t for_sessions =
@@ -112,7 +87,7 @@ class Conversation {
   SharedVisit visit_;
   kj::Own<kj::AsyncIoStream> stream_;
   std::string name_;
-  WatchedStream messages_;
+  Wire wire_;
   capnp::TwoPartyVatNetwork network_;
   capnp::RpcSystem<capnp::rpc::twoparty::VatId> rpc_;
 };
@@ -127,9 +102,11 @@ class Door {
 
   void take(kj::Own<kj::AsyncIoStream> stream) {
     const std::string address = remote_end(stream->getFd().orDefault(-1)).host;
-    if (handshakes_.size() == most_handshakes) handshakes_.extract(handshakes_.begin()).mapped()->fulfill();
+    if (handshakes_.size() == most_handshakes)
+      handshakes_.extract(handshakes_.begin()).mapped().give_way->fulfill();
     auto room = kj::newPromiseAndFulfiller<void>();
-    handshakes_[++arrivals_] = kj::mv(room.fulfiller);
+    handshakes_.emplace(++arrivals_,
+                        Handshake{.since = lobby.timer().now(), .give_way = kj::mv(room.fulfiller)});
     auto crowded_out = room.promise.then(
         []() -> kj::Promise<kj::AuthenticatedStream> { return KJ_EXCEPTION(OVERLOADED, "silent"); });
     auto handshake = kj::evalNow([&] {
@@ -149,6 +126,11 @@ class Door {
                   }));
   }
 
+  [[nodiscard]] bool full() const {
+    return handshakes_.size() == most_handshakes &&
+           lobby.timer().now() - handshakes_.begin()->second.since < handshake_chance;
+  }
+
   // Null if the node is not connected.
   Visit* find(const NodeName& node) {
     const auto seat = lobby.present.find(node);
@@ -158,8 +140,13 @@ class Door {
   Lobby lobby;
 
  private:
+  struct Handshake {
+    kj::TimePoint since;
+    kj::Own<kj::PromiseFulfiller<void>> give_way;
+  };
+
   kj::Own<kj::TlsContext> tls_;
-  std::map<std::uint64_t, kj::Own<kj::PromiseFulfiller<void>>> handshakes_;
+  std::map<std::uint64_t, Handshake> handshakes_;
   std::uint64_t arrivals_ = 0;
 
  public:
@@ -176,7 +163,13 @@ class Gateway::Parts {
 
     void send(std::string message) override {
       parts_.post([this, message = std::move(message)](Door& door) {
-        if (Visit* visit = door.find(node_)) visit->frames->send(visit->agent, message);
+        Visit* visit = door.find(node_);
+        if (visit == nullptr) return;
+        if (visit->frames->by_calls()) {
+          visit->frames->send(visit->agent, for_version_1(message));
+        } else {
+          visit->frames->send(visit->agent, message);
+        }
       });
     }
     void listen(std::function<void(std::string)> receive) override { receiver.set(std::move(receive)); }
@@ -207,7 +200,8 @@ class Gateway::Parts {
       });
       door_ = &door;
       const auto accepting = accept_all(
-          io, std::move(listener), [&](kj::Own<kj::AsyncIoStream> stream) { door.take(kj::mv(stream)); });
+          io, std::move(listener), [&](kj::Own<kj::AsyncIoStream> stream) { door.take(kj::mv(stream)); },
+          [&] { return door.full(); });
       jobs_.run().wait(io.waitScope);
       // The nodes are not gone just because this process is going.
       door.lobby.present.clear();

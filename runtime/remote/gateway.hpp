@@ -7,10 +7,10 @@
 #include "runtime/model/config.hpp"
 #include "runtime/model/log_parcel.hpp"
 #include "runtime/model/probe.hpp"
-#include "runtime/model/protocol.hpp"
 #include "runtime/model/session.hpp"
 #include "runtime/ports/link.hpp"
 #include "runtime/posix/files.hpp"
+#include "runtime/remote/versions.hpp"
 #include "runtime/tls/certificates.hpp"
 
 namespace troupe {
@@ -19,7 +19,7 @@ namespace troupe {
 struct Doorman {
   Credential authority;
   Credential server;
-  VersionRange versions;
+  VersionRange versions = spoken_versions;
   std::function<SharedConfig()> config;
   // The pool is the one that the agent asks for, if any.
   std::function<void(Application, const PoolName&, Reply<>)> join;

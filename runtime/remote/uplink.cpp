@@ -31,7 +31,7 @@ class Uplink::Parts {
       prctl(PR_SET_NAME, "uplink");
       const QuietHangUps quiet;
       auto io = kj::setupAsyncIo();
-      Dialer dialer(io, std::move(options), receiver, jobs_.run());
+      Dialer dialer(io, io.waitScope, std::move(options), receiver, jobs_.run());
       dialer_ = &dialer;
       kj::Promise<void> accepting = nullptr;
       if (users) {

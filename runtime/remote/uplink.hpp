@@ -5,10 +5,10 @@
 #include "runtime/base/reply.hpp"
 #include "runtime/model/log_parcel.hpp"
 #include "runtime/model/probe.hpp"
-#include "runtime/model/protocol.hpp"
 #include "runtime/model/session.hpp"
 #include "runtime/ports/link.hpp"
 #include "runtime/posix/network.hpp"
+#include "runtime/remote/versions.hpp"
 #include "runtime/tls/certificates.hpp"
 
 namespace troupe {
@@ -19,7 +19,7 @@ struct UplinkOptions {
   NodeName name;
   PoolName pool;
   bool login_only = false;
-  VersionRange versions;
+  VersionRange versions = spoken_versions;
   Credential own;  // With no certificate until it has joined.
   std::optional<Credential> token;
 

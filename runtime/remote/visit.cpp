@@ -16,8 +16,6 @@ namespace {
 
 using mapping::get;
 
-constexpr auto longest_pause = 30 * kj::SECONDS;
-
 Duration time_to_renew(Time ends, const ClusterSettings& settings) {
   const Duration lifetime = settings.certificate_lifetime;
   return std::clamp(ends - wall_time() - (lifetime * 2 / 3), Duration{}, lifetime / 3);
@@ -36,8 +34,7 @@ class Session final : public schema::Session::Server {
 
  protected:
   kj::Promise<void> deliver(DeliverContext context) override {
-    const auto frame = context.getParams().getFrame();
-    if (current() && !member_.login_only && frame.size() != 0) lobby_.deliver(member_.name, get(frame));
+    lobby_.take_frame(*visit_, get(context.getParams().getFrame()));
     return kj::READY_NOW;
   }
 
@@ -213,6 +210,7 @@ class Reception final : public schema::Controller::Server {
     visit_->member = member;
     visit_->instance = hello.getInstance();
     visit_->agent = context.getParams().getAgent();
+    visit_->frames = kj::heap<FrameSender>(*visit_->wire, version_for(hello).value_or(0));
     visit_->deadline = lobby_.timer().now() + longest_pause;
     if (const SharedVisit before = std::exchange(lobby_.present[member.name], visit_)) {
       before->open = false;
@@ -250,6 +248,16 @@ class Reception final : public schema::Controller::Server {
 };
 
 }  // namespace
+
+void Lobby::take_frame(Visit& from, std::string frame) const {
+  if (!from.open || !from.member || from.member->login_only || frame.empty()) return;
+  from.deadline = timer().now() + longest_pause;
+  deliver(from.member->name, std::move(frame));
+  // It spares the agent a ping, which is three messages.
+  if (!from.frames->by_calls() && from.wire->spoke_ago() > to_kj(doorman.config()->patience() / 4)) {
+    from.wire->send_frame("");
+  }
+}
 
 schema::Controller::Client reception(Lobby& lobby, SharedVisit visit) {
   return kj::heap<Reception>(lobby, std::move(visit));

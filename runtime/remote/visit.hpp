@@ -9,18 +9,21 @@ namespace troupe {
 
 // One connection to the gateway, once its peer has shown a certificate. Only the gateway's thread uses these.
 
+inline constexpr auto longest_pause = 30 * kj::SECONDS;
+
 struct Visit {
   std::string common_name;
   std::string address;
-  kj::TimePoint deadline = kj::origin<kj::TimePoint>();  // By when it must have made its next call.
+  kj::TimePoint deadline = kj::origin<kj::TimePoint>();  // By when it must have been heard again.
   kj::Own<kj::PromiseFulfiller<void>> hang_up;
+  Wire* wire = nullptr;  // While it is open.
   bool open = true;
 
   // From its hello on.
   std::optional<Member> member;
   std::uint64_t instance = 0;
   schema::Agent::Client agent = nullptr;
-  kj::Own<FrameSender> frames = kj::heap<FrameSender>();
+  kj::Own<FrameSender> frames;
   kj::Own<QuietTasks> tunnels = kj::heap<QuietTasks>();
   Lifetime session_seats = std::make_shared<bool>();  // Each session holds a copy.
   bool shipping = false;
@@ -35,6 +38,7 @@ struct Lobby {
   std::map<NodeName, SharedVisit> present;
 
   [[nodiscard]] kj::Timer& timer() const { return io.provider->getTimer(); }
+  void take_frame(Visit& from, std::string frame) const;
 };
 
 // What the visitor may call.

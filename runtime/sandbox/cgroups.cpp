@@ -2,12 +2,16 @@
 
 #include <fcntl.h>
 #include <linux/bpf.h>
+#include <linux/magic.h>
+#include <linux/sched.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <bit>
+#include <csignal>
 
 #include "runtime/base/format.hpp"
 
@@ -94,6 +98,22 @@ Result<> join_groups(const Confinement& confinement) {
     }
   }
   return {};
+}
+
+pid_t fork_into(Confinement& to_join) {
+  for (auto group = to_join.groups.begin(); group != to_join.groups.end(); ++group) {
+    struct statfs system{};
+    const Fd folder = open_file(group->folder, O_RDONLY | O_DIRECTORY);
+    if (fstatfs(folder.get(), &system) != 0 || system.f_type != CGROUP2_SUPER_MAGIC) continue;
+    clone_args arguments{.flags = CLONE_INTO_CGROUP,
+                         .exit_signal = SIGCHLD,
+                         .cgroup = static_cast<std::uint64_t>(folder.get())};
+    const auto pid = static_cast<pid_t>(syscall(SYS_clone3, &arguments, sizeof arguments));
+    if (pid < 0) break;
+    to_join.groups.erase(group);
+    return pid;
+  }
+  return fork();
 }
 
 void remove_groups(const Confinement& confinement) {

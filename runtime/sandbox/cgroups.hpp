@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include "runtime/model/run.hpp"
 #include "runtime/posix/files.hpp"
 
@@ -11,6 +13,9 @@ Result<> make_groups(const Confinement& confinement);
 
 // For a process with one thread.
 Result<> join_groups(const Confinement& confinement);
+// As `fork`, for a process with one thread. Moving into a group of version 2 takes milliseconds, so where the
+// kernel can, the child is born there; that group is then taken out of `to_join`.
+pid_t fork_into(Confinement& to_join);
 
 // Those that have no process left, and their parent if they were its last.
 void remove_groups(const Confinement& confinement);

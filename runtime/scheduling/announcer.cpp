@@ -39,7 +39,7 @@ std::vector<Waiting> Announcer::announce(PoolState& state) {
     waits.push_back({.task = task, .reason = wait.reason, .message = wait.summary});
   }
   for (const TaskId task : std::exchange(arrivals_, {})) {
-    Queue::Entry* entry = state.queue.find(task);
+    Queue::Entry* entry = state.queue.change(task);
     if (entry == nullptr) continue;
     Line& line = state.queue.line(entry->line);
     tell(*entry, diagnosis.of(line, waiter_of(*entry->claim)), state.pool, waits);
@@ -59,7 +59,7 @@ bool Announcer::retell(Line& line, PoolState& state, Diagnosis& diagnosis,
   for (const Waiter& waiter : state.queue.waiters(cursor_)) {
     if (waits.size() >= most_told) return false;
     const bool same = reach_of(state.rules, waiter.time_limit, state.now) == reach;
-    tell(*state.queue.find(waiter.task), same ? first : diagnosis.of(line, waiter), state.pool, waits);
+    tell(*state.queue.change(waiter.task), same ? first : diagnosis.of(line, waiter), state.pool, waits);
   }
   line.told = hash_of(first);
   // In a busy pool the reason flickers with every release.

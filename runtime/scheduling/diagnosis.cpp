@@ -13,10 +13,19 @@ namespace {
 
 constexpr std::array<Reason, 3> quota_reasons{Reason::UserQuota, Reason::ProjectQuota, Reason::PoolQuota};
 
-std::vector<Occupant> largest(std::vector<Occupant> occupants) {
-  constexpr std::size_t most = 20;
-  std::ranges::stable_sort(occupants, std::greater{}, &Occupant::resources);
-  occupants.resize(std::min(occupants.size(), most));
+// Of equals, the oldest.
+std::vector<Occupant> largest(std::vector<const Holder*> holders, const Tallies& tallies) {
+  const auto last = holders.begin() + std::min<std::ptrdiff_t>(std::ssize(holders), 20);
+  std::ranges::partial_sort(holders, last, [](const Holder* a, const Holder* b) {
+    return std::tie(b->total, a->task) < std::tie(a->total, b->task);
+  });
+  holders.erase(last, holders.end());
+  std::vector<Occupant> occupants;
+  occupants.reserve(holders.size());
+  for (const Holder* holder : holders) {
+    occupants.push_back(
+        {.task = holder->task, .owner = {tallies[holder->tallies.front()].name}, .resources = holder->total});
+  }
   return occupants;
 }
 
@@ -116,12 +125,10 @@ Wait Diagnosis::of(const Promise& promise) const {
             .detail = text("its room is held for it, and it starts when {} {} left",
                            tasks_named(promise.victims), promise.victims.size() == 1 ? "has" : "have"),
             .position = 1};
-  for (const TaskId task : promise.victims) {
-    const Holder& victim = *state_.ledger.find(task);
-    wait.occupants.push_back(
-        {.task = task, .owner = {state_.tallies[victim.tallies.front()].name}, .resources = victim.total});
-  }
-  wait.occupants = largest(std::move(wait.occupants));
+  std::vector<const Holder*> victims;
+  victims.reserve(promise.victims.size());
+  for (const TaskId task : promise.victims) victims.push_back(state_.ledger.find(task));
+  wait.occupants = largest(std::move(victims), state_.tallies);
   return wait;
 }
 
@@ -142,8 +149,10 @@ std::uint32_t Diagnosis::position_of(const Line& line, const Waiter& waiter) con
         std::ranges::none_of(state_.demands(other, other.shortest), possible)) {
       continue;
     }
-    position += std::ranges::count_if(state_.queue.waiters(number),
-                                      [&](const Waiter& each) { return turn(other, each) < own; });
+    const auto ahead = [&](const Waiter& each) { return turn(other, each) < own; };
+    // Without time limits, a line's tasks take their turns by age.
+    const auto& waiters = state_.queue.waiters(number);
+    position += other.limited ? std::ranges::count_if(waiters, ahead) : waiters.count_while(ahead);
   }
   return position;
 }
@@ -156,6 +165,7 @@ Wait Diagnosis::in_full(const Line& line, const Waiter& waiter) {
 
   const auto scope =
       static_cast<std::size_t>(std::ranges::find(quota_reasons, wait.reason) - quota_reasons.begin());
+  std::vector<const Holder*> occupants;
   for (const auto& [task, holder] : state_.ledger.holders()) {
     const auto usable = [&](NodeNumber node) {
       return std::ranges::any_of(
@@ -164,13 +174,9 @@ Wait Diagnosis::in_full(const Line& line, const Waiter& waiter) {
     const bool in_the_way = scope < scopes.size() ? counts_toward_quota(holder->task_class) &&
                                                         holder->tallies.at(scope) == line.tallies.at(scope)
                                                   : std::ranges::any_of(holder->nodes, usable);
-    if (in_the_way) {
-      wait.occupants.push_back({.task = task,
-                                .owner = {state_.tallies[holder->tallies.front()].name},
-                                .resources = holder->total});
-    }
+    if (in_the_way) occupants.push_back(holder.get());
   }
-  wait.occupants = largest(std::move(wait.occupants));
+  wait.occupants = largest(std::move(occupants), state_.tallies);
   return wait;
 }
 

@@ -26,10 +26,12 @@ double History::Runs::overrun(Duration typical) const {
 HistoryNumbers History::numbers_of(const UserName& owner, const std::string& name, const TaskPlan& plan,
                                    bool learn) {
   const auto number = [&](const std::string& kind, bool add, std::uint32_t otherwise) {
-    if (const auto known = numbers_.find(kind); known != numbers_.end()) return known->second;
+    if (const auto* known = numbers_.find(kind)) return known->second;
     if (!add || runs_.size() >= most_kinds) return otherwise;
-    runs_.emplace_back();
-    return numbers_[kind] = static_cast<std::uint32_t>(runs_.size() - 1);
+    const auto fresh = static_cast<std::uint32_t>(runs_.size());
+    runs_.grow();
+    numbers_.insert({kind, fresh});
+    return fresh;
   };
   const Resources total = plan.total();
   const std::string size =
@@ -44,13 +46,12 @@ HistoryNumbers History::numbers_of(const UserName& owner, const std::string& nam
 
 void History::record(const HistoryNumbers& numbers, Duration ran) {
   for (const std::uint32_t number : std::set<std::uint32_t>{0, numbers[0], numbers[1], numbers[2]}) {
-    Runs runs = runs_[number] ? *runs_[number] : Runs{};
+    Runs& runs = runs_.change(number);
     if (runs.seconds.size() == runs_kept) runs.seconds.erase(runs.seconds.begin());
     runs.seconds.push_back(std::max(seconds_in(ran), 0.001));
     double logarithms = 0;
     for (const double each : runs.seconds) logarithms += std::log(each);
     runs.usual = std::exp(logarithms / static_cast<double>(runs.seconds.size()));
-    runs_[number] = std::make_shared<const Runs>(std::move(runs));
   }
   if (++ended_ >= memory_span) {
     ended_ /= 2;
@@ -60,9 +61,9 @@ void History::record(const HistoryNumbers& numbers, Duration ran) {
 
 const History::Runs* History::runs_like(const HistoryNumbers& numbers) const {
   for (const std::uint32_t number : numbers) {
-    if (runs_[number]) return runs_[number].get();
+    if (!runs_[number].seconds.empty()) return &runs_[number];
   }
-  return runs_.front().get();
+  return runs_[0].seconds.empty() ? nullptr : &runs_[0];
 }
 
 void History::set_running(std::size_t count, Time now) {

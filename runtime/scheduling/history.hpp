@@ -1,10 +1,10 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <vector>
 
 #include "runtime/scheduling/holder.hpp"
+#include "runtime/scheduling/shared_set.hpp"
 
 namespace troupe {
 
@@ -21,6 +21,8 @@ class History {
     [[nodiscard]] double overrun(Duration typical) const;
   };
 
+  History() { runs_.grow(); }
+
   // Only with `learn` is a name new to it given a place.
   HistoryNumbers numbers_of(const UserName& owner, const std::string& name, const TaskPlan& plan, bool learn);
   void record(const HistoryNumbers& numbers, Duration ran);
@@ -35,8 +37,8 @@ class History {
   [[nodiscard]] Duration typical(Time now) const;
 
  private:
-  std::map<std::string, std::uint32_t> numbers_;
-  std::vector<std::shared_ptr<const Runs>> runs_{nullptr};  // The first is of all tasks.
+  SharedMap<std::string, std::uint32_t> numbers_;
+  SharedArray<Runs> runs_;  // The first is of all tasks.
   double busy_seconds_ = 0;
   double ended_ = 0;
   std::size_t running_ = 0;

@@ -1,6 +1,7 @@
 #include "runtime/scheduling/ledger.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/base/text.hpp"
 
@@ -26,9 +27,26 @@ bool Ledger::any_from(Footing footing) const {
 }
 
 NodeNumber Ledger::enrol(const NodeName& name) {
-  const auto [known, fresh] = numbers_.try_emplace(name, static_cast<NodeNumber>(entries_.size()));
-  if (fresh) entries_.emplace_back();
-  return known->second;
+  if (const auto* known = numbers_.find(name)) return known->second;
+  const auto number = static_cast<NodeNumber>(entries_.size());
+  numbers_.insert({name, number});
+  entries_.grow();
+  likeness_.push_back(like_no_other);
+  return number;
+}
+
+void Ledger::liken(NodeNumber node) {
+  const Entry& entry = entries_[node];
+  const Likeness now = entry.ready
+                           ? likenesses_.take(entry.hardware->model, entry.holders.empty(), entry.room)
+                           : like_no_other;
+  likenesses_.give_back(std::exchange(likeness_[node], now));
+}
+
+void Ledger::liken_nodes_of(const Holder& holder) {
+  for (std::size_t index = 0; index < holder.nodes.size(); ++index) {
+    if (index == 0 || holder.nodes[index] != holder.nodes[index - 1]) liken(holder.nodes[index]);
+  }
 }
 
 std::vector<std::uint32_t> Ledger::groups_of(const std::string& path) {
@@ -44,7 +62,7 @@ std::vector<std::uint32_t> Ledger::groups_of(const std::string& path) {
 
 void Ledger::set_node(const Node& node) {
   const NodeNumber number = enrol(node.name);
-  Entry& entry = entries_[number];
+  Entry& entry = entries_.change(number);
   if (!entry.hardware) {
     const auto name_of_node = [&](NodeNumber each) -> std::string_view {
       return this->node(each).name.value;
@@ -66,24 +84,26 @@ void Ledger::set_node(const Node& node) {
       if (slot.node == node.name) entry.take(slot, holder->footing());
     }
   }
+  liken(number);
 }
 
 void Ledger::remove_node(const NodeName& name) {
   if (find_node(name) == nullptr) return;
   const NodeNumber number = number_of(name);
-  entries_[number].hardware = nullptr;
-  entries_[number].ready = false;
+  entries_.change(number).hardware = nullptr;
+  entries_.change(number).ready = false;
+  liken(number);
   std::erase(by_name_, number);
 }
 
 const Node* Ledger::find_node(const NodeName& name) const {
-  const auto known = numbers_.find(name);
-  return known == numbers_.end() || !entries_[known->second].hardware ? nullptr : &node(known->second);
+  const auto* known = numbers_.find(name);
+  return known == nullptr || !entries_[known->second].hardware ? nullptr : &node(known->second);
 }
 
 const Holder* Ledger::find(TaskId task) const {
-  const auto held = holders_.find(task);
-  return held == holders_.end() ? nullptr : held->second.get();
+  const auto* held = holders_.find(task);
+  return held == nullptr ? nullptr : held->second.get();
 }
 
 void Ledger::hold(Holder holder) {
@@ -91,25 +111,27 @@ void Ledger::hold(Holder holder) {
   const auto kept = std::make_shared<Holder>(std::move(holder));
   kept->nodes.clear();
   for (const Slot& slot : kept->placement) {
-    Entry& entry = entries_[kept->nodes.emplace_back(enrol(slot.node))];
+    Entry& entry = entries_.change(kept->nodes.emplace_back(enrol(slot.node)));
     entry.take(slot, kept->footing());
     if (entry.holders.empty() || entry.holders.back() != kept.get()) entry.holders.push_back(kept.get());
   }
-  holders_[kept->task] = kept;
+  liken_nodes_of(*kept);
+  holders_.insert({kept->task, kept});
   ++by_footing_.at(static_cast<std::size_t>(kept->footing()));
 }
 
 std::shared_ptr<const Holder> Ledger::release(TaskId task) {
-  const auto held = holders_.extract(task);
+  const auto held = holders_.take(task);
   if (!held) return nullptr;
-  const Holder& holder = *held.mapped();
+  const Holder& holder = *held->second;
   for (std::size_t index = 0; index < holder.nodes.size(); ++index) {
-    Entry& entry = entries_[holder.nodes[index]];
+    Entry& entry = entries_.change(holder.nodes[index]);
     entry.give_back(holder.placement[index], holder.footing());
     std::erase(entry.holders, &holder);
   }
+  liken_nodes_of(holder);
   --by_footing_.at(static_cast<std::size_t>(holder.footing()));
-  return held.mapped();
+  return held->second;
 }
 
 }  // namespace troupe

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "runtime/scheduling/holder.hpp"
-#include "runtime/scheduling/room.hpp"
+#include "runtime/scheduling/likeness.hpp"
 
 namespace troupe {
 
@@ -34,7 +34,7 @@ class Ledger {
     void take(const Slot& slot, Footing footing);
     void give_back(const Slot& slot, Footing footing);
   };
-  using Holders = std::map<TaskId, std::shared_ptr<const Holder>>;
+  using Holders = SharedMap<TaskId, std::shared_ptr<const Holder>>;
 
   void set_node(const Node& node);
   void remove_node(const NodeName& name);
@@ -47,7 +47,11 @@ class Ledger {
   [[nodiscard]] const Entry& operator[](NodeNumber node) const { return entries_[node]; }
   [[nodiscard]] const Node& node(NodeNumber node) const { return entries_[node].hardware->node; }
   [[nodiscard]] const Node* find_node(const NodeName& name) const;
-  [[nodiscard]] NodeNumber number_of(const NodeName& name) const { return numbers_.at(name); }
+  // Of a node that it has, or that a holder names.
+  [[nodiscard]] NodeNumber number_of(const NodeName& name) const { return numbers_.find(name)->second; }
+  // Of its free room. A node that is not ready is like no other.
+  [[nodiscard]] Likeness likeness(NodeNumber node) const { return likeness_[node]; }
+  [[nodiscard]] std::size_t likeness_extent() const { return likenesses_.extent(); }
   // Above every node's number.
   [[nodiscard]] std::size_t extent() const { return entries_.size(); }
   [[nodiscard]] std::size_t group_count() const { return groups_.size(); }
@@ -58,10 +62,14 @@ class Ledger {
 
  private:
   NodeNumber enrol(const NodeName& name);
+  void liken(NodeNumber node);
+  void liken_nodes_of(const Holder& holder);
   std::vector<std::uint32_t> groups_of(const std::string& path);
 
-  std::vector<Entry> entries_;
-  std::map<NodeName, NodeNumber> numbers_;
+  SharedArray<Entry> entries_;
+  std::vector<Likeness> likeness_;
+  Likenesses likenesses_;
+  SharedMap<NodeName, NodeNumber> numbers_;
   std::vector<NodeNumber> by_name_;
   std::map<std::string, std::uint32_t> groups_;
   Holders holders_;

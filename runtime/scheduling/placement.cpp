@@ -40,6 +40,7 @@ class Search {
   void number_ranks(std::span<Slot> slots) const {
     std::ranges::stable_sort(slots, [&](const Slot& a, const Slot& b) {
       if (a.node == b.node) return false;
+      if (base_.ledger().group_count() == 0) return natural_less(a.node.value, b.node.value);
       const std::string first = base_.ledger().find_node(a.node)->network_group + '/';
       const std::string second = base_.ledger().find_node(b.node)->network_group + '/';
       return first == second ? natural_less(a.node.value, b.node.value) : first < second;
@@ -105,23 +106,34 @@ std::uint8_t reluctance(const Demand::Part& part, NodeNumber node) {
   return part.fence->reluctance.empty() ? 0 : part.fence->reluctance[node];
 }
 
-Berths berths_for(const Demand::Part& part, const Sketch& rooms, const Taste& taste, bool best_only) {
+// With `only_so_many`, the replicas go to the first that have room, and nodes beyond those are left out.
+Berths berths_for(const Demand::Part& part, const Sketch& rooms, const Taste& taste, bool only_so_many) {
+  using enum Sketch::Onward;
   struct Rated {
     std::uint8_t reluctance = 0;
     std::tuple<double, Gpus, Duration> rating;
     Berth berth;
   };
+  const Ledger& ledger = rooms.ledger();
+  const bool sparing = only_so_many && part.fence->reluctance.empty();
+  const bool single = only_so_many && part.replicas == 1;
   std::vector<Rated> rated;
-  for (const NodeNumber node : part.fence->open) {
-    const Room* room = rooms.find(node);
-    const std::int64_t holds = room == nullptr ? 0 : room->holds(part.size);
-    if (holds == 0) continue;
+  std::vector<std::int64_t> found(ledger.likeness_extent());
+  std::optional<std::pair<double, Gpus>> best;
+  rooms.go_through(part.fence->open, [&](NodeNumber node, const Room& room, Likeness likeness) {
+    const std::int64_t holds = room.holds(part.size);
+    if (holds == 0) return NoneAlike;
     Rated& each = rated.emplace_back(
         Rated{.reluctance = reluctance(part, node), .berth = {.node = node, .holds = holds}});
-    if (taste) each.rating = taste(node, *room, part.size);
-  }
+    if (taste) each.rating = taste(node, room, part.size);
+    const std::pair coarse(std::get<double>(each.rating), std::get<Gpus>(each.rating));
+    best = std::min(coarse, best.value_or(coarse));
+    const bool enough =
+        ledger[node].holders.empty() && std::cmp_greater_equal(found[likeness] += holds, part.replicas);
+    return sparing && (enough || (single && coarse > *best)) ? NoneAlike : Next;
+  });
   const auto rank = [](const Rated& each) { return std::tie(each.reluctance, each.rating); };
-  if (best_only && !rated.empty()) return {std::ranges::min(rated, {}, rank).berth};
+  if (single && !rated.empty()) return {std::ranges::min(rated, {}, rank).berth};
   std::ranges::stable_sort(rated, {}, rank);
   Berths berths;
   berths.reserve(rated.size());
@@ -157,15 +169,17 @@ std::optional<Placement> place_near(const Demand& demand, const Sketch& rooms,
 bool may_fit(const Demand& demand, const Sketch& rooms) {
   const auto alone = [&](const Demand::Part& part) {
     std::int64_t missing = part.replicas;
-    return std::ranges::any_of(
-        part.fence->open, [&](NodeNumber node) { return (missing -= rooms.holds(node, part.size)) <= 0; });
+    rooms.go_through(part.fence->open, [&](NodeNumber /*node*/, const Room& room, Likeness /*likeness*/) {
+      const std::int64_t holds = room.holds(part.size);
+      if (holds == 0) return Sketch::Onward::NoneAlike;
+      return (missing -= holds) <= 0 ? Sketch::Onward::Stop : Sketch::Onward::Next;
+    });
+    return missing <= 0;
   };
   if (!std::ranges::all_of(demand.parts, alone)) return false;
   if (demand.parts.size() == 1) return true;
   Resources free;
-  for (const NodeNumber node : rooms.ledger().nodes()) {
-    if (const Room* room = rooms.find(node)) free += room->free();
-  }
+  for (const auto& [room, nodes] : rooms.alike_among(rooms.ledger().nodes())) free += room->free() * nodes;
   return most_of(free, demand.total) == free;
 }
 
@@ -211,10 +225,11 @@ std::optional<Placement> place(const Demand& demand, const Sketch& rooms, const 
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater{}, [&](std::size_t part) { return demand.parts[part].size; });
 
+  const bool only_so_many = single || (demand.parts.size() == 1 && rooms.ledger().group_count() == 0);
   std::vector<Berths> berths;
   std::set<std::uint8_t> levels;
   for (const Demand::Part& part : demand.parts) {
-    for (const Berth& berth : berths.emplace_back(berths_for(part, rooms, taste, single))) {
+    for (const Berth& berth : berths.emplace_back(berths_for(part, rooms, taste, only_so_many))) {
       levels.insert(reluctance(part, berth.node));
     }
   }
@@ -238,7 +253,8 @@ bool fits(const Demand& demand, const Sketch& rooms) {
 
 std::int64_t room_for(const Demand::Part& part, const Sketch& rooms) {
   std::int64_t count = 0;
-  for (const NodeNumber node : part.fence->open) count += rooms.holds(node, part.size);
+  for (const auto& [room, nodes] : rooms.alike_among(part.fence->open))
+    count += room->holds(part.size) * nodes;
   return count;
 }
 

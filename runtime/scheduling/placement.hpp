@@ -10,7 +10,8 @@
 
 namespace troupe {
 
-// How well a node suits a replica; the lowest is taken first, and ties go by name.
+// How well a node suits a replica; the lowest is taken first, and ties go by name. For nodes of one likeness
+// only the last part may differ, and none if they are idle.
 using Taste = std::function<std::tuple<double, Gpus, Duration>(NodeNumber, const Room&, const Resources&)>;
 
 // The node where it strands least; then the fullest; then the one that stays busy longest anyway, so that

@@ -26,7 +26,10 @@ std::optional<Time> first_change(const PoolState& state) {
   };
   for (const NodePolicy& policy : state.rules.policies) note(policy.expires.value_or(Time{}));
   for (const NodeReservation& reservation : state.rules.reservations) note(reservation.until);
-  if (state.pool.spot_protection == Duration{} || state.queue.entries().empty()) return first;
+  if (state.pool.spot_protection == Duration{} || state.queue.entries().empty() ||
+      !state.ledger.any_from(Footing::Spot)) {
+    return first;
+  }
   for (const auto& [task, holder] : state.ledger.holders()) {
     if (holder->task_class == TaskClass::Spot) note(holder->standing.since + state.pool.spot_protection);
   }
@@ -232,8 +235,8 @@ const Claim* PoolManager::claim_of(TaskId task) const {
   if (const auto promise = state_.promises.find(task); promise != state_.promises.end()) {
     return promise->second.claim.get();
   }
-  const auto entry = state_.queue.entries().find(task);
-  return entry == state_.queue.entries().end() ? nullptr : entry->second.claim.get();
+  const Queue::Entry* entry = state_.queue.find(task);
+  return entry == nullptr ? nullptr : entry->claim.get();
 }
 
 std::optional<Wait> PoolManager::explain(TaskId task) const {
@@ -241,9 +244,9 @@ std::optional<Wait> PoolManager::explain(TaskId task) const {
   if (const auto promise = state_.promises.find(task); promise != state_.promises.end()) {
     return diagnosis.of(promise->second);
   }
-  const auto entry = state_.queue.entries().find(task);
-  if (entry == state_.queue.entries().end()) return std::nullopt;
-  return diagnosis.in_full(state_.queue.lines()[entry->second.line], waiter_of(*entry->second.claim));
+  const Queue::Entry* entry = state_.queue.find(task);
+  if (entry == nullptr) return std::nullopt;
+  return diagnosis.in_full(state_.queue.lines()[entry->line], waiter_of(*entry->claim));
 }
 
 }  // namespace troupe

@@ -8,7 +8,7 @@
 
 namespace troupe {
 
-// One pool's queue and ledger. A copy shares nothing that changes, so it can be tried on in another thread.
+// One pool's queue and ledger. A copy costs little, and can be tried on in another thread.
 class PoolManager {
  public:
   explicit PoolManager(const Pool& pool) { state_.pool = pool; }

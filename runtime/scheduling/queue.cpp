@@ -28,40 +28,42 @@ void Queue::add(Entry entry, LineKey key, Shape shape) {
   key.shape = shaped->second;
 
   const Claim& claim = *entry.claim;
-  const auto [numbered, new_line] = line_numbers_.try_emplace(key);
-  if (new_line) {
-    numbered->second = take_number(lines_, spare_lines_);
-    members_.resize(lines_.size());
-    Line& line = lines_[numbered->second] = {key};
+  if (const auto* known = line_numbers_.find(key)) {
+    entry.line = known->second;
+  } else {
+    entry.line = take_number(lines_, spare_lines_);
+    line_numbers_.insert({key, entry.line});
+    if (members_.size() < lines_.size()) members_.grow();
+    Line& line = lines_[entry.line] = {key};
     line.gang = claim.plan->replica_count() > 1;
     line.total = claim.plan->total();
     ++shapes_[key.shape].lines;
   }
-  entry.line = numbered->second;
-  members_[entry.line].by_age.insert(waiter_of(claim));
-  if (claim.time_left) members_[entry.line].by_limit.emplace(*claim.time_left, waiter_of(claim));
+  Members& members = members_.change(entry.line);
+  members.by_age.insert(waiter_of(claim));
+  if (claim.time_left) members.by_limit.insert({*claim.time_left, waiter_of(claim)});
   refresh(entry.line);
-  entries_.emplace(claim.task, std::move(entry));
+  entries_.insert({claim.task, std::move(entry)});
 }
 
 std::optional<Queue::Entry> Queue::remove(TaskId task) {
-  auto found = entries_.extract(task);
+  auto found = entries_.take(task);
   if (!found) return std::nullopt;
-  const std::uint32_t number = found.mapped().line;
-  const Waiter waiter = waiter_of(*found.mapped().claim);
-  members_[number].by_age.erase(waiter);
-  if (waiter.time_limit) members_[number].by_limit.erase({*waiter.time_limit, waiter});
+  const std::uint32_t number = found->second.line;
+  const Waiter waiter = waiter_of(*found->second.claim);
+  members_.change(number).by_age.take(waiter);
+  if (waiter.time_limit) members_.change(number).by_limit.take({*waiter.time_limit, waiter});
   refresh(number);
 
   if (const Line& line = lines_[number]; line.length == 0) {
-    line_numbers_.erase(line);
+    line_numbers_.take(line);
     spare_lines_.push_back(number);
     if (--shapes_[line.shape].lines == 0) {
       shape_numbers_.erase(*shapes_[line.shape].shape);
       spare_shapes_.push_back(line.shape);
     }
   }
-  return std::move(found.mapped());
+  return std::move(found->second);
 }
 
 void Queue::refresh(std::uint32_t number) {
@@ -69,13 +71,18 @@ void Queue::refresh(std::uint32_t number) {
   const Members& members = members_[number];
   line.length = static_cast<std::uint32_t>(members.by_age.size());
   if (line.length == 0) return;
-  line.oldest = *members.by_age.begin();
-  line.shortest = line.limited ? members.by_limit.begin()->second : line.oldest;
+  line.oldest = members.by_age.front();
+  line.shortest = line.limited ? members.by_limit.front().second : line.oldest;
 }
 
-Queue::Entry* Queue::find(TaskId task) {
-  const auto found = entries_.find(task);
-  return found == entries_.end() ? nullptr : &found->second;
+const Queue::Entry* Queue::find(TaskId task) const {
+  const auto* found = entries_.find(task);
+  return found == nullptr ? nullptr : &found->second;
+}
+
+Queue::Entry* Queue::change(TaskId task) {
+  auto* found = entries_.change(task);
+  return found == nullptr ? nullptr : &found->second;
 }
 
 const std::vector<Demand>& Queue::demands(std::uint32_t shape, std::size_t reach, const Ledger& ledger,

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <vector>
 
 #include "runtime/scheduling/demand.hpp"
@@ -61,12 +60,14 @@ class Queue {
   void add(Entry entry, LineKey key, Shape shape);
   std::optional<Entry> remove(TaskId task);
 
-  [[nodiscard]] const std::map<TaskId, Entry>& entries() const { return entries_; }
-  Entry* find(TaskId task);
+  [[nodiscard]] const SharedMap<TaskId, Entry>& entries() const { return entries_; }
+  // Each lasts until the next change.
+  [[nodiscard]] const Entry* find(TaskId task) const;
+  Entry* change(TaskId task);
   [[nodiscard]] const std::vector<Line>& lines() const { return lines_; }
   Line& line(std::uint32_t number) { return lines_[number]; }
   // Oldest first.
-  [[nodiscard]] const std::set<Waiter>& waiters(std::uint32_t line) const { return members_[line].by_age; }
+  [[nodiscard]] const SharedSet<Waiter>& waiters(std::uint32_t line) const { return members_[line].by_age; }
 
   // In order of preference. They last until `forget_demands`, or until a task is added.
   const std::vector<Demand>& demands(std::uint32_t shape, std::size_t reach, const Ledger& ledger,
@@ -77,8 +78,8 @@ class Queue {
 
  private:
   struct Members {
-    std::set<Waiter> by_age;
-    std::set<std::pair<Duration, Waiter>> by_limit;
+    SharedSet<Waiter> by_age;
+    SharedSet<std::pair<Duration, Waiter>> by_limit;
   };
   struct Shaped {
     std::shared_ptr<const Shape> shape;
@@ -88,10 +89,10 @@ class Queue {
 
   void refresh(std::uint32_t number);
 
-  std::map<TaskId, Entry> entries_;
+  SharedMap<TaskId, Entry> entries_;
   std::vector<Line> lines_;
-  std::vector<Members> members_;
-  std::map<LineKey, std::uint32_t> line_numbers_;
+  SharedArray<Members> members_;
+  SharedMap<LineKey, std::uint32_t> line_numbers_;
   std::vector<std::uint32_t> spare_lines_;
   std::vector<Shaped> shapes_;
   std::map<Shape, std::uint32_t> shape_numbers_;

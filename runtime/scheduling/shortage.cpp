@@ -154,18 +154,20 @@ class Inquiry {
 
   [[nodiscard]] Survey survey(const Demand::Part* part, const Sketch& rooms) const {
     Survey result{.part = part, .needed = part != nullptr ? part->size * part->replicas : demand_.total};
-    for (const NodeNumber node : ledger_.nodes()) {
-      const auto open = [&](const Demand::Part& each) {
-        return (part == nullptr || part == &each) && each.fence->bars[node] == Bar::None;
-      };
-      const Room* room = rooms.find(node);
-      if (room == nullptr || std::ranges::none_of(demand_.parts, open)) continue;
-      ++result.nodes;
-      result.available += room->free();
+    std::vector<NodeNumber> for_any;
+    if (part == nullptr) {
+      std::ranges::copy_if(ledger_.nodes(), std::back_inserter(for_any), [&](NodeNumber node) {
+        return std::ranges::any_of(
+            demand_.parts, [&](const Demand::Part& each) { return each.fence->bars[node] == Bar::None; });
+      });
+    }
+    for (const auto& [room, nodes] : rooms.alike_among(part != nullptr ? part->fence->open : for_any)) {
+      result.nodes += nodes;
+      result.available += room->free() * nodes;
       result.largest = most_of(result.largest, room->free());
       const std::int64_t holds = part != nullptr ? room->holds(part->size) : 0;
-      result.room_for += holds;
-      result.with_room += holds > 0 ? 1 : 0;
+      result.room_for += holds * nodes;
+      result.with_room += holds > 0 ? nodes : 0;
     }
     return result;
   }

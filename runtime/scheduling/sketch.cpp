@@ -4,6 +4,22 @@
 
 namespace troupe {
 
+std::vector<std::pair<const Room*, std::int64_t>> Sketch::alike_among(
+    const std::vector<NodeNumber>& nodes) const {
+  std::vector<std::pair<const Room*, std::int64_t>> rooms;
+  std::vector<std::uint32_t> places(ledger_->likeness_extent());  // In `rooms`, from 1.
+  for (const NodeNumber node : nodes) {
+    const Likeness alike = likeness(node);
+    if (places[alike] != 0) {
+      ++rooms[places[alike] - 1].second;
+    } else if (const Room* room = find(node)) {
+      rooms.emplace_back(room, 1);
+      if (alike != like_no_other) places[alike] = static_cast<std::uint32_t>(rooms.size());
+    }
+  }
+  return rooms;
+}
+
 Room* Sketch::change(NodeNumber node) {
   const Room* room = find(node);
   if (room == nullptr) return nullptr;

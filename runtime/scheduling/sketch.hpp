@@ -35,6 +35,24 @@ class Sketch {
     return room == nullptr ? 0 : room->holds(size);
   }
 
+  // Calls `look(node, room, likeness)` for those of these nodes that take work, in order.
+  enum class Onward : std::uint8_t { Next, NoneAlike, Stop };
+  template <class Look>
+  void go_through(const std::vector<NodeNumber>& nodes, const Look& look) const {
+    std::vector<std::uint8_t> passed_over(ledger_->likeness_extent());
+    for (const NodeNumber node : nodes) {
+      const Likeness alike = likeness(node);
+      const Room* room = passed_over[alike] != 0 ? nullptr : find(node);
+      if (room == nullptr) continue;
+      const Onward onward = look(node, *room, alike);
+      if (onward == Onward::Stop) return;
+      if (onward == Onward::NoneAlike && alike != like_no_other) passed_over[alike] = 1;
+    }
+  }
+  // The rooms of these nodes, each with how many of them are like it.
+  [[nodiscard]] std::vector<std::pair<const Room*, std::int64_t>> alike_among(
+      const std::vector<NodeNumber>& nodes) const;
+
   Room* change(NodeNumber node);
   void close(NodeNumber node);
   void close_all_but(const std::vector<NodeNumber>& nodes);
@@ -42,6 +60,12 @@ class Sketch {
  private:
   static constexpr std::uint32_t unchanged = 0;
   static constexpr std::uint32_t closed = ~std::uint32_t{};
+
+  [[nodiscard]] Likeness likeness(NodeNumber node) const {
+    const bool as_it_is = against_ == Against::FreeRoom && gone_ == Footing::Firm &&
+                          (places_.empty() || places_[node] == unchanged);
+    return as_it_is ? ledger_->likeness(node) : like_no_other;
+  }
 
   const Ledger* ledger_;
   Against against_;

@@ -24,12 +24,10 @@ const Vacancy::Summary& Vacancy::summary_of(const std::shared_ptr<const Fence>& 
   Summary& summary = known->second;
   if (!fresh) return summary;
   summary.fence = fence;
-  for (const NodeNumber node : fence->open) {
-    const Room* room = rooms_.find(node);
-    if (room == nullptr) continue;
+  for (const auto& [room, nodes] : rooms_.alike_among(fence->open)) {
     const auto whole = static_cast<std::size_t>(room->whole_gpus());
     if (whole >= summary.nodes_with.size()) summary.nodes_with.resize(whole + 1);
-    ++summary.nodes_with[whole];
+    summary.nodes_with[whole] += nodes;
     if (within_any(room->free(), summary.largest)) continue;
     const Resources most = room->largest();
     if (within_any(most, summary.largest)) continue;

@@ -60,11 +60,12 @@ Result<> drop_privileges(const Launch& launch, pid_t shim) {
   throw Failure(execute(launch));
 }
 
-[[noreturn]] void child(const Launch& launch, const Fd& gate, const Fd& outcome_pipe, const Fd& output) {
+[[noreturn]] void child(const Launch& launch, const Confinement& to_join, const Fd& gate,
+                        const Fd& outcome_pipe, const Fd& output) {
   const pid_t shim = getppid();
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  const Result<> joined = join_groups(launch.confinement);
+  const Result<> joined = join_groups(to_join);
   char go = 0;
   if (read(gate.get(), &go, 1) != 1) _exit(1);
   dup2(output.get(), STDOUT_FILENO);
@@ -102,11 +103,12 @@ Result<Program> fork_program(const Launch& launch) {
   Pipe outcome = make_pipe();
   Pipe output = make_pipe();
   if (!gate.read || !outcome.read || !output.read) return system_failure("cannot make a pipe");
-  const pid_t pid = fork();
+  Confinement to_join = launch.confinement;
+  const pid_t pid = fork_into(to_join);
   if (pid < 0) return system_failure("cannot fork");
   if (pid == 0) {
     gate.write = {};
-    child(launch, gate.read, outcome.write, output.write);
+    child(launch, to_join, gate.read, outcome.write, output.write);
   }
   setpgid(pid, pid);  // On both sides, so that it holds whichever runs first.
   fcntl(output.read.get(), F_SETFL, O_NONBLOCK);

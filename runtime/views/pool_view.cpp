@@ -33,10 +33,12 @@ void add_amounts(PoolView& view, const PoolState& state) {
   for (const auto& [task, holder] : state.ledger.holders()) {
     (state.promises.contains(task) ? queued : used) += holder->total;
   }
-  for (const auto& [task, entry] : state.queue.entries()) {
+  for (const Line& line : state.queue.lines()) {
     // Requests that no pool could serve must not overflow the sum.
     constexpr Bytes ceiling{std::int64_t{1} << 61U};
-    queued += state.queue.lines()[entry.line].total;
+    Resources each = line.total;
+    each.memory = std::min(each.memory, Bytes{ceiling.value / std::max(line.length, 1U)});
+    queued += each * line.length;
     queued.memory = std::min(queued.memory, ceiling);
   }
   view.status = ready == 0 ? PoolStatus::NoReadyNodes : PoolStatus::Ready;

@@ -104,6 +104,7 @@ CliCommand audit_command();
 CliCommand register_command();
 CliCommand fill_command();
 CliCommand samples_command();
+CliCommand fleet_command();
 CliCommand stop_command();
 CliCommand rm_command();
 CliCommand label_command();

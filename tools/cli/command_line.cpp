@@ -58,7 +58,7 @@ std::vector<CliCommand> all_commands() {
     std::ranges::move(group(), std::back_inserter(all));
   }
   all.insert(all.end(), {register_command(), audit_command(), fill_command(), samples_command(),
-                         chaos_cluster_command()});
+                         fleet_command(), chaos_cluster_command()});
   return all;
 }
 

@@ -8,6 +8,7 @@
 #include "tools/cli/output.hpp"
 #include "tools/daemon/agent.hpp"
 #include "tools/daemon/controller.hpp"
+#include "tools/daemon/fleet.hpp"
 
 // The commands that make and change a cluster of several processes.
 
@@ -29,6 +30,12 @@ std::optional<Credential> own_certificate(const Arguments& arguments) {
                   "certificate's key");
   }
   return credential;
+}
+
+std::optional<Credential> join_token(const Arguments& arguments) {
+  const std::string token =
+      arguments.has("--token") ? arguments.value("--token").text : environment_variable("TROUPE_JOIN_TOKEN");
+  return token.empty() ? std::nullopt : std::optional(must(read_join_token(token)));
 }
 
 int controller(const Arguments& arguments) {
@@ -78,10 +85,27 @@ int agent(const Arguments& arguments) {
     throw Failure(Fault::Invalid,
                   "--shared-account would run everyone's tasks as root; start the agent as the shared user");
   }
-  const std::string token =
-      arguments.has("--token") ? arguments.value("--token").text : environment_variable("TROUPE_JOIN_TOKEN");
-  if (!token.empty()) options.token = must(read_join_token(token));
+  options.token = join_token(arguments);
   must(run_agent(options, note));
+  return 0;
+}
+
+int simulate_agents(const Arguments& arguments) {
+  const auto address = arguments.get<std::string>("--join");
+  const std::optional<Credential> token = join_token(arguments);
+  if (!address || !token) {
+    throw Failure(
+        Fault::Invalid,
+        "--join and --token are needed: the controller's address, and its `troupe admin join-token`");
+  }
+  FleetOptions options{
+      .controller = must(parse_address(*address, 7421, "--join")),
+      .token = *token,
+      .pool = arguments.get<PoolName>("--pool", {.check = check_identifier}).value_or(PoolName{})};
+  options.first = arguments.get<std::uint32_t>("--first", {.most = 1'000'000}).value_or(options.first);
+  options.count =
+      arguments.get<std::uint32_t>("--count", {.least = 1, .most = 10'000}).value_or(options.count);
+  run_fleet(options, note);
   return 0;
 }
 
@@ -140,6 +164,18 @@ CliCommand agent_command() {
                       {"--login-only", nullptr, "Run no tasks; let users in by their uid"}},
           .example = "troupe agent --join head:7421 --token \"$(ssh head sudo troupe admin join-token)\"",
           .run = agent};
+}
+
+CliCommand fleet_command() {
+  return {.name = "sim agents",
+          .summary = "Join a test cluster with many agents whose replicas are only timers",
+          .options = {{"--join", "ADDR", "The controller"},
+                      {"--token", "TOKEN", "A join token; or set TROUPE_JOIN_TOKEN"},
+                      {"--count", "N", "How many nodes of 8 GPUs (default 100)"},
+                      {"--first", "N", "They are named simN and up (default 1); a name joins only once"},
+                      {"--pool", "POOL", "Their pool"}},
+          .example = "troupe sim agents --join 127.0.0.1 --token \"$(troupe admin join-token)\" --count 1000",
+          .run = simulate_agents};
 }
 
 CliCommand apply_command() {

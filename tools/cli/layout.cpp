@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 
+#include "runtime/base/format.hpp"
 #include "runtime/base/unicode.hpp"
 #include "tools/cli/output.hpp"
 
@@ -97,6 +98,7 @@ Widths fit(const std::vector<Column>& columns, Widths widths, std::size_t room) 
 Style Style::of_stdout() { return {.width = terminal_width(), .colour = use_colour()}; }
 
 std::size_t display_width(std::string_view content) {
+  if (std::ranges::all_of(content, [](unsigned char letter) { return letter < 0x80; })) return content.size();
   std::size_t width = 0;
   while (!content.empty()) {
     const Character character = first_character(content);
@@ -120,16 +122,19 @@ std::string render_table(std::vector<Column> columns, std::vector<Strings> rows,
   if (style.width) widths = fit(columns, widths, *style.width - indent);
 
   std::string out;
-  for (const Strings& row : rows) {
-    std::string line(indent, ' ');
+  std::string line;
+  for (Strings& row : rows) {
+    line.assign(indent, ' ');
     for (std::size_t index = 0; index < row.size(); ++index) {
       if (widths[index] == 0) continue;
-      const std::string cell = cut(row[index], widths[index]);
-      line += style.colour && columns[index].status ? coloured(cell) : cell;
+      std::string& cell = row[index];
+      if (style.width) cell = cut(cell, widths[index]);
+      style.colour&& columns[index].status ? line += coloured(cell) : line += cell;
       line.append(widths[index] - display_width(cell) + gap, ' ');
     }
     line.erase(line.find_last_not_of(' ') + 1);
-    out += style.colour && &row == rows.data() ? "\x1b[1m" + line + "\x1b[0m\n" : line + "\n";
+    if (style.colour && &row == rows.data()) line = text("\x1b[1m{}\x1b[0m", line);
+    out.append(line) += '\n';
   }
   return out;
 }

@@ -5,7 +5,9 @@
 
 #include "runtime/base/format.hpp"
 #include "runtime/base/unicode.hpp"
+#include "runtime/codec/rows.hpp"
 #include "runtime/posix/system_ports.hpp"
+#include "runtime/views/row_view.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/spanning.hpp"
 #include "tools/cli/task_filter.hpp"
@@ -15,7 +17,7 @@ namespace {
 
 // CSV is for programs, so it has times in UTC and durations in seconds.
 struct Cells {
-  const TaskView& task;
+  const TaskRow& task;
   Time now;
   bool plain = false;
 
@@ -25,22 +27,16 @@ struct Cells {
   }
 };
 
-std::optional<Duration> running_time(const TaskView& task, Time now) {
+std::optional<Duration> running_time(const TaskRow& task, Time now) {
   if (!task.started_at || task.status == Status::Queued) return std::nullopt;
   return task.finished_at.value_or(now) - *task.started_at;
 }
 
-std::string gpus_of(const Cells& row) {
-  Gpus gpus;
-  for (const auto& [name, role] : row.task.roles) gpus += role.resources.gpus * role.replicas;
-  return to_text(gpus);
-}
-
 std::string pool_of(const Cells& row) {
-  const TaskView& task = row.task;
-  return row.plain || task.actual_pool.value_or(task.pool) == task.pool
+  const TaskRow& task = row.task;
+  return row.plain || task.actual_pool.value.empty() || task.actual_pool == task.pool
              ? task.pool.value
-             : text("{} (for {})", or_unknown(task.actual_pool), task.pool);
+             : text("{} (for {})", task.actual_pool, task.pool);
 }
 
 std::string labels_of(const Cells& row) {
@@ -57,7 +53,7 @@ std::string time_run(const Cells& row) {
 std::string reason_of(const Cells& row) {
   return row.task.reason == "ExitCode" && row.task.exit_code
              ? text("ExitCode {}", or_unknown(row.task.exit_code))
-             : row.task.reason.value_or("");
+             : row.task.reason;
 }
 
 struct Choice {
@@ -68,26 +64,27 @@ struct Choice {
 
 template <auto member>
 std::string plainly(const Cells& row) {
-  if constexpr (requires { (row.task.*member).has_value(); }) {
-    return or_unknown(row.task.*member);
-  } else {
-    return text("{}", row.task.*member);
-  }
+  return text("{}", row.task.*member);
+}
+
+template <auto member>
+std::string if_known(const Cells& row) {
+  return (row.task.*member).empty() ? unknown : row.task.*member;
 }
 
 constexpr auto choices = std::to_array<Choice>({
-    {"ID", 0, plainly<&TaskView::id>},
-    {"NAME", 0, plainly<&TaskView::name>},
-    {"OWNER", 1, plainly<&TaskView::owner>},
-    {"PROJECT", 0, plainly<&TaskView::project>},
+    {"ID", 0, plainly<&TaskRow::id>},
+    {"NAME", 0, plainly<&TaskRow::name>},
+    {"OWNER", 1, plainly<&TaskRow::owner>},
+    {"PROJECT", 0, if_known<&TaskRow::project>},
     {"POOL", 7, pool_of},
-    {"STATUS", 0, plainly<&TaskView::status>},
-    {"PRIORITY", 8, plainly<&TaskView::priority>},
-    {"SPEC", 0, plainly<&TaskView::spec>},
-    {"TYPE", 0, plainly<&TaskView::type>},
-    {"CLASS", 0, plainly<&TaskView::task_class>},
-    {"REPLICAS", 5, plainly<&TaskView::replica_count>},
-    {"GPUS", 3, gpus_of},
+    {"STATUS", 0, plainly<&TaskRow::status>},
+    {"PRIORITY", 8, plainly<&TaskRow::priority>},
+    {"SPEC", 0, if_known<&TaskRow::spec>},
+    {"TYPE", 0, plainly<&TaskRow::type>},
+    {"CLASS", 0, plainly<&TaskRow::task_class>},
+    {"REPLICAS", 5, plainly<&TaskRow::replicas>},
+    {"GPUS", 3, plainly<&TaskRow::gpus>},
     {"LABELS", 0, labels_of},
     {"CREATED", 0, [](const Cells& row) { return row.of(row.task.created_at); }},
     {"UPDATED", 0, [](const Cells& row) { return row.of(row.task.updated_at); }},
@@ -127,7 +124,7 @@ std::vector<Choice> chosen_by(const Arguments& arguments, const ListQuery& query
 }
 
 // The order of the controllers, for the tasks of several.
-std::pair<std::int64_t, std::string> rank_of(const TaskView& task, SortKey sort, Time now) {
+std::pair<std::int64_t, std::string> rank_of(const TaskRow& task, SortKey sort, Time now) {
   switch (sort) {
     case SortKey::Created: return {task.created_at.time_since_epoch().count(), ""};
     case SortKey::Updated: return {task.updated_at.time_since_epoch().count(), ""};
@@ -135,19 +132,19 @@ std::pair<std::int64_t, std::string> rank_of(const TaskView& task, SortKey sort,
     case SortKey::Priority: return {static_cast<std::int64_t>(task.priority), ""};
     case SortKey::Name: return {0, lower(task.name)};
     case SortKey::Owner: return {0, task.owner.value};
-    case SortKey::Project: return {0, task.project.value_or("")};
+    case SortKey::Project: return {0, task.project};
     case SortKey::Pool: return {0, task.pool.value};
     case SortKey::Status: return {0, text("{}", task.status)};
     case SortKey::Spec: break;
   }
-  return {0, task.spec.value_or("")};
+  return {0, task.spec};
 }
 
 void merge(std::vector<Value>& tasks, const ListQuery& query, Time now) {
   std::vector<std::pair<std::pair<std::int64_t, std::string>, Value>> ranked;
   ranked.reserve(tasks.size());
   for (const Value& task : tasks)
-    ranked.emplace_back(rank_of(from_value<TaskView>(task), query.sort, now), task);
+    ranked.emplace_back(rank_of(task_row_of(from_value<TaskView>(task)), query.sort, now), task);
   std::ranges::stable_sort(ranked, [&](const auto& a, const auto& b) {
     return query.descending() ? b.first < a.first : a.first < b.first;
   });
@@ -155,14 +152,43 @@ void merge(std::vector<Value>& tasks, const ListQuery& query, Time now) {
   for (std::size_t index = 0; index < tasks.size(); ++index) tasks[index] = std::move(ranked[index].second);
 }
 
+// Empty from a controller that is too old to send rows.
+std::optional<Page> fetch_rows(const Arguments& arguments, const std::string& query,
+                               const std::function<void(const TaskRow&)>& take) {
+  Client client(arguments.endpoint());
+  std::string pending;
+  const auto fetched = guarded([&] {
+    client.stream("/task-rows" + query, [&](std::string_view piece) {
+      std::ranges::for_each(must(take_rows(pending.append(piece))), take);
+      return true;
+    });
+  });
+  if (fetched ? !pending.empty() : fetched.error().fault == Fault::NotFound) return std::nullopt;
+  must(fetched);
+  return Page{.next_cursor = client.next_cursor()};
+}
+
 }  // namespace
 
 int print_tasks(const Arguments& arguments, const std::string& path) {
   const ListQuery query = query_of(arguments);
   const std::vector<Choice> chosen = chosen_by(arguments, query);
-  Page page = fetch_page(arguments, path + query_string(to_value(query)));
-  const Time now = wall_time();
-  if (arguments.has("--all-contexts")) merge(page.items.items, query, now);
+  const std::string asked = query_string(to_value(query));
+  std::vector<Strings> rows;
+  const auto add_row = [&, plain = arguments.has("--csv")](const TaskRow& task) {
+    const Cells cells{.task = task, .now = wall_time(), .plain = plain};
+    Strings& row = rows.emplace_back();
+    row.reserve(chosen.size());
+    for (const Choice& choice : chosen) row.push_back(choice.cell(cells));
+  };
+  const bool as_rows = path == "/tasks" && !arguments.json() && !arguments.has("--all-contexts");
+  std::optional<Page> page = as_rows ? fetch_rows(arguments, asked, add_row) : std::nullopt;
+  if (!page) page = fetch_page(arguments, path + asked);
+  if (arguments.has("--all-contexts")) merge(page->items.items, query, wall_time());
+  for (const Value& item :
+       arguments.json() ? std::span<const Value>() : std::span<const Value>(page->items.items)) {
+    add_row(task_row_of(from_value<TaskView>(item)));
+  }
   std::vector<Column> columns;
   for (const Choice& choice : chosen) {
     const std::string title = choice.title;
@@ -171,16 +197,8 @@ int print_tasks(const Arguments& arguments, const std::string& path) {
                        .elastic = title == "NAME" || title == "LABELS",
                        .status = title == "STATUS"});
   }
-  std::vector<Strings> rows;
-  for (const Value& item :
-       arguments.json() ? std::span<const Value>() : std::span<const Value>(page.items.items)) {
-    const auto task = from_value<TaskView>(item);
-    Strings& row = rows.emplace_back();
-    for (const Choice& choice : chosen)
-      row.push_back(choice.cell({.task = task, .now = now, .plain = arguments.has("--csv")}));
-  }
-  const std::string next = page.next_cursor;
-  print_page(arguments, std::move(page), std::move(columns), std::move(rows),
+  const std::string next = page->next_cursor;
+  print_page(arguments, std::move(*page), std::move(columns), std::move(rows),
              arguments.options.empty() ? "No tasks yet. Submit one with `troupe submit -- COMMAND`."
                                        : "No task matches.");
   if (!next.empty()) note(text("There are more: --limit 0 lists all, and --cursor {} the next.", next));

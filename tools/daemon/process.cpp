@@ -65,7 +65,10 @@ void check_home(const Home& home, Daemon kind) {
 void settle_in(const Home& home, const HomeLock& lock, bool echo) {
   lock.keep_for_good();
   must(start_logging(home.log(), echo));
-  // Each running replica, each agent and each client takes a descriptor.
+  raise_descriptor_limit();
+}
+
+void raise_descriptor_limit() {
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 65536));

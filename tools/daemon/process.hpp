@@ -39,6 +39,8 @@ void check_home(const Home& home, Daemon kind);
 
 // Starts the daemon's log in a home whose lock it holds. With `echo`, warnings also go to stderr.
 void settle_in(const Home& home, const HomeLock& lock, bool echo);
+// Each running replica, each agent and each client takes one.
+void raise_descriptor_limit();
 
 // Listens on the home's socket. If it is `for_all`, every user of the machine can reach it, and nothing
 // else in the home.

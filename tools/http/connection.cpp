@@ -59,15 +59,26 @@ void check_size(const kj::HttpHeaders& headers) {
   if (size > most) throw Failure(Fault::TooLarge, "the request's headers are over the limit of 16Ki");
 }
 
-kj::Promise<void> read_body(kj::AsyncInputStream& input, std::string& body, std::size_t most) {
-  const std::size_t had = body.size();
-  const std::size_t more = std::min(std::max<std::size_t>(had, 16384), most + 1 - had);
-  body.resize(had + more);
-  return input.tryRead(&body[had], more, more)
-      .then([&input, &body, had, more, most](std::size_t count) -> kj::Promise<void> {
-        body.resize(had + count);
-        if (count < more || body.size() > most) return kj::READY_NOW;
-        return read_body(input, body, most);
+struct Body {
+  std::string bytes;
+  std::vector<Lifetime> room;
+};
+
+// It grows with what has arrived, so that a length which is only announced takes nothing from others.
+kj::Promise<Result<>> read_body(Front& front, kj::AsyncInputStream& input, Body& body, std::size_t most) {
+  constexpr std::size_t small = 16384;
+  const std::size_t had = body.bytes.size();
+  const std::size_t left = std::min<std::size_t>(input.tryGetLength().orDefault(most), most - had) + 1;
+  const std::size_t more = std::min(std::max(had, small), left);
+  if (had > 0) {
+    if (auto taken = guarded([&] { body.room.push_back(front.body_room(more)); }); !taken) return taken;
+  }
+  body.bytes.resize(had + more);
+  return input.tryRead(&body.bytes[had], more, more)
+      .then([&front, &input, &body, had, more, most](std::size_t count) -> kj::Promise<Result<>> {
+        body.bytes.resize(had + count);
+        if (count < more || body.bytes.size() > most) return Result<>{};
+        return read_body(front, input, body, most);
       });
 }
 
@@ -120,10 +131,14 @@ class Connection final : public kj::HttpService {
     }
     const auto most = static_cast<std::size_t>(std::max(exchange->route->largest_body, Bytes{4096}).value);
     const bool announced_too_large = input.tryGetLength().orDefault(0) > most;
-    kj::Promise<void> read = announced_too_large ? kj::READY_NOW : read_body(input, exchange->body, most);
+    kj::Promise<Result<>> read = announced_too_large ? kj::Promise<Result<>>(Result<>{})
+                                                     : read_body(front_, input, exchange->body, most);
     return front_.timer.timeoutAfter(60 * kj::SECONDS, kj::mv(read))
-        .then([this, &exchange = *exchange, &response, most, announced_too_large] {
-          if (!announced_too_large && exchange.body.size() <= most) return answer(exchange, response);
+        .then([this, &exchange = *exchange, &response, most, announced_too_large](Result<> taken) {
+          if (taken && exchange.route->action == Action::Submit)
+            taken = guarded([&] { front_.check_intake(); });
+          if (!taken) return refuse(exchange, taken.error(), response);
+          if (!announced_too_large && exchange.body.bytes.size() <= most) return answer(exchange, response);
           const Error error{Fault::TooLarge, text("the request is over the limit of {}",
                                                   Bytes{static_cast<std::int64_t>(most)})};
           return refuse(exchange, error, response);
@@ -136,7 +151,7 @@ class Connection final : public kj::HttpService {
     const Route* route = nullptr;
     Call call;
     Provenance provenance;
-    std::string body;
+    Body body;
     std::shared_ptr<Bell> bell = std::make_shared<Bell>();
     std::function<Principal()> identify;  // Anew each time, since rights and tokens end.
     Lifetime seat;
@@ -228,7 +243,7 @@ class Connection final : public kj::HttpService {
 
   kj::Promise<void> answer(Exchange& exchange, Response& response) {
     const auto ask = [&](const Reply<Answer>& done) {
-      dispatch(front_.service, *exchange.route, exchange.call, exchange.body, done);
+      dispatch(front_.service, *exchange.route, exchange.call, exchange.body.bytes, done);
     };
     return answer_from<Answer>(ask).then(
         [this, &exchange, &response](Result<Answer> result) -> kj::Promise<void> {

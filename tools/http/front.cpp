@@ -27,6 +27,24 @@ void Front::count_request(const Principal& who) {
                                   who.user, rate));
 }
 
+// Mailboxes have no bound of their own, and what waits in them delays heartbeats.
+void Front::check_intake() const {
+  constexpr std::size_t most_unexamined = 2000;
+  if (service.system->unexamined_tasks() < most_unexamined) return;
+  throw Failure(Fault::Busy,
+                "tasks are arriving faster than the controller can take them in, so nothing was submitted; "
+                "try again in a moment");
+}
+
+Lifetime Front::body_room(std::size_t bytes) {
+  constexpr std::size_t most = std::size_t{256} << 20U;
+  if (body_bytes + bytes > most) {
+    throw Failure(Fault::Busy, "too many large requests are under way; try again in a moment");
+  }
+  body_bytes += bytes;
+  return on_drop([this, bytes] { body_bytes -= bytes; });
+}
+
 void Front::count_failed_login(const std::string& address) {
   if (logins.admit(address, 1, 20, service.clock->uptime())) return;
   throw Failure(Fault::Busy,

@@ -26,6 +26,9 @@ struct Front {
 
   // Each of these throws Failure past its limit.
   void count_request(const Principal& who);
+  void check_intake() const;
+  // For so much more of a request's body.
+  [[nodiscard]] Lifetime body_room(std::size_t bytes);
   void count_failed_login(const std::string& address);
   [[nodiscard]] Lifetime stream_seat(const Principal& who);
 
@@ -48,6 +51,7 @@ struct Front {
   Throttle requests;
   Throttle logins;
   std::map<UserName, Lifetime> streams;
+  std::size_t body_bytes = 0;  // Of all requests under way.
 };
 
 kj::Promise<void> write_bytes(kj::AsyncOutputStream& output, std::string bytes);

@@ -7,16 +7,14 @@
 
 namespace troupe {
 
-void get_health(Service& /*service*/, const Call& /*call*/, const Reply<Answer>& done) {
-  done(Answer{.json = Value::of("ok")});
-}
+namespace {
 
-void get_status(Service& service, const Call& call, const Reply<Answer>& done) {
+Answer status_of(Service& service, const UserName& user) {
   const auto snapshot = service.store->snapshot();
   StatusView status = service.identity;
   status.cluster = service.system->config()->name;
   status.region = service.system->config()->region;
-  status.user = call.who.user;
+  status.user = user;
   for (const Node& node : read_nodes(*snapshot)) {
     ++status.nodes;
     if (node.status == NodeStatus::Ready) ++status.ready_nodes;
@@ -29,11 +27,11 @@ void get_status(Service& service, const Call& call, const Reply<Answer>& done) {
     if (is_final(from_name<Status>(name).value_or(Status{}))) continue;
     status.tasks.emplace_back(name, tasks_in(*snapshot, Index::Live, {std::string(name)}).size());
   }
-  done(Answer{.json = to_value(status)});
+  return {.json = to_value(status)};
 }
 
 // Free room follows from the stored attempts, so this never disagrees with what tasks show.
-void list_nodes(Service& service, const Call& /*call*/, const Reply<Answer>& done) {
+Answer nodes_of(Service& service) {
   const auto snapshot = service.store->snapshot();
   const TaskReader reader(*snapshot);
   Ledger ledger;
@@ -53,7 +51,23 @@ void list_nodes(Service& service, const Call& /*call*/, const Reply<Answer>& don
   }
   std::vector<NodeListing> listings = listings_of(ledger, service.system->board());
   for (NodeListing& node : listings) node.holders = std::move(tenants[node.name]);
-  done(Answer{.json = to_value(listings)});
+  return {.json = to_value(listings)};
+}
+
+}  // namespace
+
+void get_health(Service& /*service*/, const Call& /*call*/, const Reply<Answer>& done) {
+  done(Answer{.json = Value::of("ok")});
+}
+
+// These two read every node and every live task, which must hold up no other request.
+void get_status(Service& service, const Call& call, const Reply<Answer>& done) {
+  service.search(
+      [&service, user = call.who.user, done] { done(guarded([&] { return status_of(service, user); })); });
+}
+
+void list_nodes(Service& service, const Call& /*call*/, const Reply<Answer>& done) {
+  service.search([&service, done] { done(guarded([&] { return nodes_of(service); })); });
 }
 
 void apply_config(Service& service, const Call& call, const Reply<Answer>& done) {
@@ -80,7 +94,7 @@ void shut_down(Service& service, const Call& call, const Reply<Answer>& done) {
   }
   service.closed = true;
   record(service, call.trail);
-  get_status(service, call, done);
+  done(status_of(service, call.who.user));
   service.shut_down();
 }
 

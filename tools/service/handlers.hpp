@@ -54,6 +54,7 @@ void register_model(Service& service, const Call& call, const Reply<Answer>& don
 
 // lists.cpp
 void list_tasks(Service& service, const Call& call, const Reply<Answer>& done);
+void list_task_rows(Service& service, const Call& call, const Reply<Answer>& done);
 void report_tasks(Service& service, const Call& call, const Reply<Answer>& done);
 
 // pools.cpp

@@ -3,31 +3,37 @@
 #include "persistence/records/tasks.hpp"
 #include "runtime/access/task_actions.hpp"
 #include "runtime/base/format.hpp"
+#include "runtime/codec/rows.hpp"
 #include "runtime/formats/json.hpp"
 #include "runtime/views/queries.hpp"
 #include "runtime/views/report_view.hpp"
+#include "runtime/views/row_view.hpp"
 #include "tools/service/cursors.hpp"
 #include "tools/service/handlers.hpp"
 
 namespace troupe {
 namespace {
 
-using Show = std::function<Value(TaskReader&, const TaskState&)>;
+using Show = std::function<TaskView(TaskReader&, const TaskState&)>;
 
-// A JSON array, made as it is read.
-class LongList final : public Stream {
+enum class Format : std::uint8_t { Json, Rows };
+
+// The tasks that were found, read a few at a time.
+class Shown {
  public:
-  LongList(std::unique_ptr<Snapshot> snapshot, std::vector<Hit> hits, Show show)
+  Shown(std::unique_ptr<Snapshot> snapshot, std::vector<Hit> hits, Show show)
       : snapshot_(std::move(snapshot)), reader_(*snapshot_), hits_(std::move(hits)), show_(std::move(show)) {}
 
-  Flow next(std::string& out) override {
-    for (; next_ < hits_.size() && out.size() < 65536; ++next_) {
-      out += next_ == 0 ? "[" : ",";
-      out += to_json(show_(reader_, reader_.state(hits_[next_].task).value_or(TaskState{})));
+  [[nodiscard]] bool at_end() const { return next_ == hits_.size(); }
+
+  void take(std::size_t most, const std::function<void(TaskView)>& use) {
+    std::vector<TaskId> ids;
+    for (; !at_end() && ids.size() < most; ++next_) ids.push_back(hits_[next_].task);
+    const std::vector<TaskState> states = reader_.states(ids);
+    for (const TaskId id : ids) {
+      const auto state = std::ranges::lower_bound(states, id, {}, &TaskState::id);
+      if (state != states.end() && state->id == id) use(show_(reader_, *state));
     }
-    if (next_ < hits_.size()) return Flow::More;
-    out += "]\n";
-    return Flow::Done;
   }
 
  private:
@@ -36,6 +42,33 @@ class LongList final : public Stream {
   std::vector<Hit> hits_;
   Show show_;
   std::size_t next_ = 0;
+};
+
+// Made as it is read.
+class LongList final : public Stream {
+ public:
+  LongList(Shown shown, Format format) : shown_(std::move(shown)), format_(format) {}
+
+  Flow next(std::string& out) override {
+    if (format_ == Format::Rows) {
+      std::vector<TaskRow> rows;
+      rows.reserve(rows_at_once);
+      shown_.take(rows_at_once, [&](TaskView task) { rows.push_back(task_row_of(std::move(task))); });
+      out = encode_rows(rows);
+    } else {
+      shown_.take(
+          64, [&](const TaskView& task) { (out += std::exchange(before_, ',')) += to_json(to_value(task)); });
+      if (shown_.at_end()) out += "]\n";
+    }
+    return shown_.at_end() ? Flow::Done : Flow::More;
+  }
+
+ private:
+  static constexpr std::size_t rows_at_once = 256;
+
+  Shown shown_;
+  Format format_;
+  char before_ = '[';
 };
 
 std::string order_of(const TaskFilter& filter) {
@@ -54,7 +87,7 @@ Hit hit_at(const std::string& cursor, const TaskFilter& filter) {
           .task = {keys::last_number(place.substr(0, 8))}};
 }
 
-Answer page_of(Service& service, Search search, std::uint32_t limit, const Show& show) {
+Answer page_of(Service& service, Search search, std::uint32_t limit, const Show& show, Format format) {
   constexpr std::size_t longest_whole = 1000;
   auto snapshot = service.store->snapshot();
   // One more tells whether there is a next page.
@@ -66,27 +99,18 @@ Answer page_of(Service& service, Search search, std::uint32_t limit, const Show&
     found.hits.pop_back();
     answer.next_cursor = cursor_at(found.hits.back(), search.filter);
   }
-  if (found.hits.size() > longest_whole) {
-    answer.stream = std::make_shared<LongList>(std::move(snapshot), std::move(found.hits), show);
-    return answer;
-  }
-  TaskReader reader(*snapshot);
-  for (const Hit& hit : found.hits) {
-    if (const auto state = reader.state(hit.task)) answer.json.items.push_back(show(reader, *state));
+  const bool whole = format == Format::Json && found.hits.size() <= longest_whole;
+  Shown shown(std::move(snapshot), std::move(found.hits), show);
+  if (whole) {
+    shown.take(longest_whole, [&](const TaskView& task) { answer.json.items.push_back(to_value(task)); });
+  } else {
+    answer.stream = std::make_shared<LongList>(std::move(shown), format);
   }
   return answer;
 }
 
-void answer_with_page(Service& service, Search search, std::uint32_t limit,
-                      const std::optional<std::string>& cursor, const Show& show, const Reply<Answer>& done) {
-  search.now = service.clock->now();
-  if (cursor) search.after = hit_at(*cursor, search.filter);
-  service.search([&service, search = std::move(search), limit, show, done] {
-    done(guarded([&] { return page_of(service, search, limit, show); }));
-  });
-}
-
-void list(Service& service, const Call& call, const ListQuery& query, const Reply<Answer>& done) {
+void list(Service& service, const Call& call, const ListQuery& query, Format format,
+          const Reply<Answer>& done) {
   Search search{.filter = static_cast<const TaskFilter&>(query)};
   if (!query.all && !query.shared && !query.user) search.filter.user = call.who.user;
   if (query.shared && !query.all) {
@@ -99,15 +123,23 @@ void list(Service& service, const Call& call, const ListQuery& query, const Repl
     const SharedPlan plan = reader.plan(state);
     TaskView view = summary_of(state, *plan);
     if (actions) view.actions = actions_on(state, *plan, who, service.household);
-    return to_value(view);
+    return view;
   };
-  answer_with_page(service, std::move(search), query.limit, query.cursor, show, done);
+  search.now = service.clock->now();
+  if (query.cursor) search.after = hit_at(*query.cursor, search.filter);
+  service.search([&service, search = std::move(search), limit = query.limit, show, format, done] {
+    done(guarded([&] { return page_of(service, search, limit, show, format); }));
+  });
 }
 
 }  // namespace
 
 void list_tasks(Service& service, const Call& call, const Reply<Answer>& done) {
-  list(service, call, from_value<ListQuery>(call.query), done);
+  list(service, call, from_value<ListQuery>(call.query), Format::Json, done);
+}
+
+void list_task_rows(Service& service, const Call& call, const Reply<Answer>& done) {
+  list(service, call, from_value<ListQuery>(call.query), Format::Rows, done);
 }
 
 void report_tasks(Service& service, const Call& call, const Reply<Answer>& done) {
@@ -119,7 +151,7 @@ void report_tasks(Service& service, const Call& call, const Reply<Answer>& done)
   }
   query.all = !query.shared;
   if (!query.since) query.since = query.until.value_or(service.clock->now()) - default_report_range;
-  list(service, call, query, done);
+  list(service, call, query, Format::Json, done);
 }
 
 }  // namespace troupe

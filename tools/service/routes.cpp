@@ -59,12 +59,21 @@ Reply<Answer> audited_read(Service& service, const Route& route, const Call& cal
   });
 }
 
+const std::vector<std::pair<Strings, const Route*>>& patterns() {
+  static const auto all = [] {
+    std::vector<std::pair<Strings, const Route*>> each;
+    for (const Route& route : routes()) each.emplace_back(split(route.path.substr(1), '/'), &route);
+    return each;
+  }();
+  return all;
+}
+
 }  // namespace
 
 Result<const Route*> find_route(std::string_view method, const Strings& path, Call& call) {
   Strings allowed;
-  for (const Route& route : routes()) {
-    const Strings pattern = split(route.path.substr(1), '/');
+  for (const auto& [pattern, found] : patterns()) {
+    const Route& route = *found;
     const auto fits = [](const std::string& expected, const std::string& given) {
       return expected.starts_with('{') || expected == given;
     };

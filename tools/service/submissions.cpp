@@ -15,6 +15,9 @@
 namespace troupe {
 namespace {
 
+// Of all users together, unless one alone may have more.
+constexpr std::size_t most_live_tasks = 1'000'000;
+
 void submit(Service& service, const Call& call, const std::vector<Value>& documents, bool as_list,
             const Reply<Answer>& done) {
   const auto resolve = [&] {
@@ -29,6 +32,13 @@ void submit(Service& service, const Call& call, const std::vector<Value>& docume
 // The live tasks are counted only when the submissions since the last count could have reached the limit.
 void take_queue_room(Service& service, const UserName& owner, std::size_t wanted) {
   const std::size_t limit = service.system->config()->queue_limit;
+  if (const std::size_t most_of_all = std::max(limit, most_live_tasks);
+      service.system->live_tasks() + wanted > most_of_all) {
+    throw Failure(Fault::Busy,
+                  text("the cluster is at its limit of {} live tasks; wait for some to finish, or ask an "
+                       "administrator to raise queue_limit",
+                       most_of_all));
+  }
   const Uptime now = service.clock->uptime();
   const std::scoped_lock lock(service.allowances.mutex);
   auto& [most, counted_at] =
