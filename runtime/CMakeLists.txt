@@ -47,7 +47,7 @@ foreach(carried shim guest)
   target_sources(host PRIVATE ${carried}_image.o)
 endforeach()
 if(NOT TROUPE_SANITIZE)
-  target_link_options(troupe-shim PRIVATE -static-libstdc++ -static-libgcc -s)
+  target_link_options(troupe-shim PRIVATE -static -s)
   # It runs inside images, whatever C library they have.
   target_link_options(troupe-guest PRIVATE -static -s)
 endif()

@@ -12,9 +12,4 @@ add_subdirectory(console)
 
 add_executable(troupe main.cpp)
 target_link_libraries(troupe PRIVATE cli)
-if(NOT TROUPE_SANITIZE)
-  # Every command pays for relocations at start, and this executable would have tens of thousands.
-  target_link_options(troupe PRIVATE -no-pie)
-  # Start-up code is kept together, so that a process maps little of the libraries that it never calls.
-  target_link_options(troupe PRIVATE -Wl,-z,keep-text-section-prefix)
-endif()
+include(cmake/QuickStart.cmake)

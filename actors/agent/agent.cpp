@@ -68,14 +68,11 @@ class AgentShell {
     if (auto subject = seen.observation.process.exit ? state_.subject(key) : std::nullopt) {
       if (ending_.contains(key)) return;
       subject->stopping = true;
-      start_sampler(self_.directory(), machine_);
-      self_.send(sampler_address(machine_->name), SampleLast{*subject});
-      const auto give_up = [self = self_, key] { self.tell_self(Sampled{.last_of = key}); };
-      ending_[key] = {.observation = std::move(seen.observation),
-                      .timer = self_.directory().clock().after(last_sample_wait, give_up)};
-      return;
+      just_ended_.push_back(std::move(*subject));
+      ending_[key] = {.observation = std::move(seen.observation)};
+    } else {
+      state_.observe(std::move(seen.observation));
     }
-    state_.observe(std::move(seen.observation));
     flush_.request(self_);
   }
 
@@ -85,11 +82,10 @@ class AgentShell {
           encode<AgentMessage>(UsageReport{.sent_at = self_.uptime(), .runs = std::move(sampled.usage)}));
     }
     // A last sample goes along with its exit.
-    const Haste haste = sampled.last_of ? Haste::Soon : Haste::Now;
+    const Haste haste = sampled.last_of.empty() ? Haste::Now : Haste::Soon;
     for (auto& [key, sample] : sampled.samples) state_.note(key, std::move(sample), haste);
-    if (sampled.last_of) {
-      if (auto ended = ending_.extract(*sampled.last_of))
-        state_.observe(std::move(ended.mapped().observation));
+    for (const RunKey& key : sampled.last_of) {
+      if (auto ended = ending_.extract(key)) state_.observe(std::move(ended.mapped().observation));
     }
     flush_.request(self_);
   }
@@ -119,7 +115,10 @@ class AgentShell {
   }
 
   void on(Heartbeat /*beat*/) {
-    beat_ = self_.after<Heartbeat>(lease_.heartbeat());
+    // On a grid of the wall clock, so that a controller wakes once for the beats of many nodes.
+    const Duration beat = lease_.heartbeat();
+    beat_ =
+        self_.after<Heartbeat>(beat - (self_.now().time_since_epoch() % std::max(beat / 40, Duration{1})));
     renewal_due_ = true;
     flush_.request(self_);
   }
@@ -144,6 +143,7 @@ class AgentShell {
 
   void on(Flush /*flush*/) {
     flush_.arrived();
+    sample_ended();
     if (!listed_) return;
     follow_lease();
     tell_sampler();
@@ -182,6 +182,19 @@ class AgentShell {
     Lifetime timer;
   };
 
+  void sample_ended() {
+    if (just_ended_.empty()) return;
+    Sampled nothing;
+    for (const WatchedRun& subject : just_ended_) nothing.last_of.push_back(subject.key);
+    const Lifetime timer = self_.directory().clock().after(
+        last_sample_wait, [self = self_, nothing] { self.tell_self(nothing); });
+    for (const RunKey& key : nothing.last_of) {
+      if (const auto ending = ending_.find(key); ending != ending_.end()) ending->second.timer = timer;
+    }
+    start_sampler(self_.directory(), machine_);
+    self_.send(sampler_address(machine_->name), SampleLast{std::exchange(just_ended_, {})});
+  }
+
   void tell_sampler() {
     auto subjects = state_.subjects();
     if (subjects == subjects_) return;
@@ -210,6 +223,7 @@ class AgentShell {
   std::vector<RunKey> leased_;
   std::vector<WatchedRun> subjects_;  // As the Sampler was told.
   std::map<RunKey, Ending> ending_;
+  std::vector<WatchedRun> just_ended_;
   bool renewal_due_ = false;
   bool holds_long_lease_ = false;
   std::optional<Reply<>> parting_;

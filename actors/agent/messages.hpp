@@ -47,7 +47,7 @@ struct SamplerUp {};
 
 struct Sampled {
   std::vector<std::pair<RunKey, Sample>> samples;
-  std::optional<RunKey> last_of;  // It answers SampleLast, if only with nothing.
+  std::vector<RunKey> last_of;  // It answers SampleLast, if only with nothing.
   std::vector<RunUsage> usage;
 };
 
@@ -73,16 +73,16 @@ struct Subjects {
   std::vector<WatchedRun> all;
 };
 
-// The run has ended.
+// These runs have ended.
 struct SampleLast {
-  WatchedRun subject;
+  std::vector<WatchedRun> subjects;
 };
 
 struct SampleDue {};
 
 struct Readings {
   Result<std::vector<Reading>> result;
-  std::optional<RunKey> last_of;
+  std::vector<RunKey> last_of;
 };
 
 using SamplerActor = Accepts<Subjects, SampleLast, SampleDue, Readings>;

@@ -1,5 +1,3 @@
-#include <deque>
-
 #include "actors/agent/messages.hpp"
 #include "actors/common/shell.hpp"
 #include "runtime/monitoring/run_tracker.hpp"
@@ -25,8 +23,10 @@ class SamplerShell {
   }
 
   void on(const SampleLast& last) {
-    track(last.subject);
-    ended_.push_back(last.subject.key);
+    for (const WatchedRun& subject : last.subjects) {
+      track(subject);
+      ended_.push_back(subject.key);
+    }
     plan();
   }
 
@@ -37,14 +37,14 @@ class SamplerShell {
       // Those that are nearly due come along, so that a node's runs fall into step.
       if (run.due() - (run.interval() / 2) <= self_.uptime()) requests.push_back(run.request());
     }
-    read(std::move(requests), std::nullopt);
+    read(std::move(requests), {});
   }
 
   void on(const Readings& readings) {
     reading_ = false;
     Sampled sampled{.last_of = readings.last_of};
     std::vector<RunKey> read;
-    bool news = readings.last_of.has_value();
+    bool news = !readings.last_of.empty();
     bool usage_due = news;
     for (const Reading& reading : readings.result.value_or(std::vector<Reading>{})) {
       const auto run = runs_.find(reading.key);
@@ -81,11 +81,12 @@ class SamplerShell {
 
   void plan() {
     if (reading_) return;
-    while (!ended_.empty()) {
-      const auto run = runs_.find(ended_.front());
-      ended_.pop_front();
-      if (run == runs_.end()) continue;
-      read({run->second.request()}, run->first);
+    if (!ended_.empty()) {
+      std::vector<ReadingRequest> requests;
+      for (const RunKey& key : ended_) {
+        if (const auto run = runs_.find(key); run != runs_.end()) requests.push_back(run->second.request());
+      }
+      read(std::move(requests), std::exchange(ended_, {}));
       return;
     }
     Uptime due = Uptime::max();
@@ -93,7 +94,7 @@ class SamplerShell {
     timer_ = runs_.empty() ? nullptr : self_.after<SampleDue>(std::max(due - self_.uptime(), Duration{}));
   }
 
-  void read(std::vector<ReadingRequest> requests, std::optional<RunKey> last_of) {
+  void read(std::vector<ReadingRequest> requests, const std::vector<RunKey>& last_of) {
     reading_ = true;
     host_.read(std::move(requests), Reply<std::vector<Reading>>([self = self_, last_of](auto result) {
                  self.tell_self(Readings{.result = std::move(result), .last_of = last_of});
@@ -104,7 +105,7 @@ class SamplerShell {
   Host& host_;
   Address<AgentActor> agent_;
   std::map<RunKey, RunTracker> runs_;
-  std::deque<RunKey> ended_;
+  std::vector<RunKey> ended_;
   bool reading_ = false;
   Lifetime timer_;
 };

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
+#include <utility>
 
 #include "runtime/lifecycle/exchange.hpp"
 #include "runtime/ports/clock.hpp"
@@ -25,18 +27,22 @@ class Reminder {
   template <class Actor>
   void follow(const Actor& self, const Exchange& exchange, bool just_sent) {
     if (just_sent) lingering_ = false;
+    if (std::exchange(heard_, exchange.seen()) != exchange.seen() || exchange.acknowledged()) unanswered_ = 0;
     if (exchange.lingers()) {
       if (!std::exchange(lingering_, true)) timer_ = self.template after<Resend>(linger_for);
     } else if (exchange.acknowledged()) {
       timer_.reset();
     } else if (just_sent) {
-      timer_ = self.template after<Resend>(resend_after);
+      // A peer that is only slow must not be buried in repeats.
+      timer_ = self.template after<Resend>(resend_after * (1U << std::min(unanswered_++, 3U)));
     }
   }
 
  private:
   Lifetime timer_;
   bool lingering_ = false;
+  Stamp heard_;
+  unsigned unanswered_ = 0;
 };
 
 }  // namespace troupe

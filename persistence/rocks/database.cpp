@@ -6,11 +6,25 @@
 
 #include <array>
 #include <cstdio>
+#include <mutex>
+#include <span>
 
 #include "runtime/logging/log.hpp"
 
+// The linker names these after the section that tools/cmake/Libraries.cmake makes.
+using Initialiser = void (*)();
+extern const Initialiser initialisers_begin asm("__start_rocksdb_initialisers");
+extern const Initialiser initialisers_end asm("__stop_rocksdb_initialisers");
+
 namespace troupe {
 namespace {
+
+void initialise_library() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    for (const Initialiser initialise : std::span(&initialisers_begin, &initialisers_end)) initialise();
+  });
+}
 
 // RocksDB's own log file would abort the process on a full disk: Debian builds it with assertions.
 class Warnings final : public rocksdb::Logger {
@@ -67,6 +81,7 @@ rocksdb::Options tuned() {
 }  // namespace
 
 Result<Database> open_database(const Path& folder, Opening opening) {
+  initialise_library();
   rocksdb::DB* opened = nullptr;
   const rocksdb::Status status = opening == Opening::ToWrite
                                      ? rocksdb::DB::Open(tuned(), folder, &opened)

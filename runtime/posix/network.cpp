@@ -142,6 +142,13 @@ Result<Fd> connect_tcp(const HostPort& address, Duration patience) {
   return failure(Fault::Unreachable, std::generic_category().message(error));
 }
 
+Duration waited_in_queue(int socket) {
+  tcp_info state{};
+  socklen_t size = sizeof state;
+  getsockopt(socket, IPPROTO_TCP, TCP_INFO, &state, &size);
+  return 1ms * state.tcpi_last_data_recv;
+}
+
 HostPort local_end(int socket) { return end_of(socket, getsockname); }
 HostPort remote_end(int socket) { return end_of(socket, getpeername); }
 

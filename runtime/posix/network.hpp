@@ -27,6 +27,9 @@ Result<Fd> listen_tcp(const HostPort& address);
 Result<Fd> connect_tcp(const HostPort& address, Duration patience);
 
 // With the host as a number.
+// Of a connection that was just accepted: since its peer last sent anything.
+Duration waited_in_queue(int socket);
+
 HostPort local_end(int socket);
 HostPort remote_end(int socket);
 bool is_loopback(const std::string& number);

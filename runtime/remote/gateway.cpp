@@ -101,7 +101,11 @@ class Door {
         tls_(tls_context(doorman.server, doorman.authority.chain.at(0))) {}
 
   void take(kj::Own<kj::AsyncIoStream> stream) {
-    const std::string address = remote_end(stream->getFd().orDefault(-1)).host;
+    const int socket = stream->getFd().orDefault(-1);
+    // Its agent will have given up before the handshake is over, and comes again. Serving such ones would
+    // keep all later ones waiting just as long.
+    if (waited_in_queue(socket) > std::max<Duration>(lobby.doorman.config()->patience(), 1s) / 2) return;
+    const std::string address = remote_end(socket).host;
     if (handshakes_.size() == most_handshakes)
       handshakes_.extract(handshakes_.begin()).mapped().give_way->fulfill();
     auto room = kj::newPromiseAndFulfiller<void>();

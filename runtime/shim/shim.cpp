@@ -298,9 +298,9 @@ void Shim::finish(Exit exit) {
   std::ignore = folder_.write_exit(exit);
   status_.healthy = false;
   accept_agent();
-  remove_groups(launch_.confinement);
   status_.exit = std::move(exit);
   for (const Fd& agent : agents_) notify(agent);
+  remove_groups(launch_.confinement);
 }
 
 }  // namespace troupe

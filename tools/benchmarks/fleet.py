@@ -8,7 +8,6 @@ import subprocess
 import time
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from benchmarks.clusters import Site, cpu_seconds, mebibytes, until
 from benchmarks.load import Client, drive, message
@@ -55,8 +54,13 @@ class Fleet(Site):
 
     def clients(self, name: str, count: int = USERS) -> list[Client]:
         """Connections of the users NAME0 to NAME63."""
+        return self.connect([f"{name}{number % USERS}" for number in range(count)])
+
+    def administrator(self) -> Client:
+        return self.connect([self.status()["user"]])[0]
+
+    def connect(self, users: list[str]) -> list[Client]:
         port = int(self.status()["http"].rpartition(":")[2])
-        users = [f"{name}{number % USERS}" for number in range(count)]
         for user in set(users) - set(self.tokens):
             self.tokens[user] = self.call("admin", "token", user)
         return [Client(port, self.tls, self.tokens[user]) for user in users]
@@ -69,8 +73,9 @@ class Fleet(Site):
             count = sum(reply.status == 429 or (reply.status != 201 and reply.json()) for reply in replies)
             time.sleep(1 if count else 0)
 
-    def pool(self, client: Client) -> Any:
-        return client.call("pools").json()[0]
+    def in_pool(self, client: Client) -> int:
+        pool = client.call("pools").json()[0]
+        return int(pool["running_tasks"] + pool["queued_tasks"])
 
     def tasks(self, columns: str, *words: str) -> list[list[str]]:
         table = self.call("ls", "--all", "--limit", "0", "--csv", "--columns", columns, *words)

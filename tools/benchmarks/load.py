@@ -40,6 +40,8 @@ class Client:
         self.socket = tls.wrap_socket(plain, server_hostname="localhost")
         self.credentials = f"Authorization: Bearer {token}\r\n".encode()
         self.received, self.sent_at = b"", 0.0
+        # This also reads the tickets that follow a handshake, which a selector would take for a reply.
+        self.call("tasks?limit=1")
 
     def send(self, request: tuple[bytes, bytes]) -> None:
         self.received, self.sent_at = b"", time.perf_counter()
@@ -51,7 +53,11 @@ class Client:
             raise SystemExit("the controller closed a connection")
         self.received += more
         head, ended, body = self.received.partition(b"\r\n\r\n")
-        if not ended or len(body) < int(head.partition(b"Content-Length: ")[2].partition(b"\r")[0]):
+        if b"Transfer-Encoding: chunked" in head:
+            if not body.endswith(b"0\r\n\r\n"):
+                return None
+            body = b"".join(body.split(b"\r\n")[1::2])
+        elif not ended or len(body) < int(head.partition(b"Content-Length: ")[2].partition(b"\r")[0]):
             return None
         return Reply(int(head[9:12]), head, body, time.perf_counter() - self.sent_at)
 

@@ -28,31 +28,35 @@ def scale_idle(fleet: Fleet) -> Figures:
 def scale_reconnect(fleet: Fleet) -> Figures:
     """kill -9 of the controller, with 4 leased tasks running on each node"""
     count = 4 * fleet.size
-    fleet.submit_all(fleet.clients("user"), task("sleep 3600", gpus=2, fault_tolerance=True), count)
+    fleet.submit_all(fleet.clients("user"), task("sleep 3600", gpus=2, name="leased", fault_tolerance=True), count)
     until(lambda: fleet.status()["tasks"]["Running"] == count, every=0.5)
     time.sleep(10)
     running = busy_percent(fleet.controller.pid)
-    before, began = fleet.tasks("id,status,updated"), time.perf_counter()
+    before, began = fleet.tasks("id,updated", "--name", "leased"), time.perf_counter()
     fleet.crash()
     until(fleet.status, every=0.05)
     until(lambda: fleet.heard() == fleet.size, every=0.1)
     took = time.perf_counter() - began
     # A lease that was not renewed would have lapsed by then.
     time.sleep(max(5, 65 - took))
-    changed = sum(then != now for then, now in zip(before, fleet.tasks("id,status,updated"), strict=True))
-    return {"% of a core before": running, "s until all are heard": took, "tasks whose record changed": changed}
+    after = fleet.tasks("id,updated", "--name", "leased")
+    changed = [message(f"tasks/{now[0]}/events") for then, now in zip(before, after, strict=True) if then != now]
+    harmless = {"Submitted", "Placed", "ReplicaPrepared", "ReplicaStarted", "Running", "NodeUnreachable",
+                "NodeReachable"}
+    return {"% of a core before": running, "s until all are heard": took, "tasks shown as unreachable": len(changed),
+            "tasks frozen or ended": sum(any(event["reason"] not in harmless for event in reply.json())
+                                         for reply in drive([fleet.administrator()], changed))}
 
 
 def churn(fleet: Fleet, replicas: int, total: int, rate: float = 0) -> Figures:
     """Tasks whose replicas each hold a GPU for 2 s, from the first submission until the last has succeeded."""
     clients, count = fleet.clients("user"), total // replicas
-    pool = fleet.pool(clients[0])
+    others, name = fleet.in_pool(clients[0]), f"churn{time.time_ns()}"
     began, cpu = time.perf_counter(), fleet.cpu()
-    fleet.submit_all(clients, task("sleep 2", replicas, name="churn"), count, rate / replicas)
-    until(lambda: fleet.pool(clients[0])["running_tasks"] <= pool["running_tasks"], every=0.1)
-    until(lambda: len(fleet.tasks("id", "--name", "churn", "--status", "Running,Pending", "--limit", "1")) == 0)
+    fleet.submit_all(clients, task("sleep 2", replicas, name=name), count, rate / replicas)
+    until(lambda: fleet.in_pool(clients[0]) <= others, every=0.1)
     took, cpu = time.perf_counter() - began, fleet.cpu() - cpu
-    if len(fleet.tasks("id", "--name", "churn", "--status", "Succeeded")) != count:
+    if len(fleet.tasks("id", "--name", name, "--status", "Succeeded")) != count:
         raise SystemExit("not all tasks succeeded")
     return {"replicas a second": count * replicas / took, "µs of the controller for each": 1e6 * cpu / count / replicas}
 
@@ -157,23 +161,25 @@ def scale_hour(fleet: Fleet) -> Figures:
             for place, name in enumerate(("MiB", "descriptors", "threads")) for end in (120, 240, 360)}
 
 
-MEASURES: dict[str, Callable[[Fleet], Figures]] = {
-    each.__name__: each for each in (scale_idle, scale_reconnect, scale_queue, scale_churn, scale_singles, scale_gang,
-                                     scale_overload, scale_hour)}
+# Joining takes longer than most measures, so those of one chain share a cluster.
+CHAINS: list[list[Callable[[Fleet], Figures]]] = [
+    [scale_idle, scale_gang, scale_churn, scale_singles, scale_reconnect], [scale_queue, scale_overload], [scale_hour]]
+MEASURES = [each.__name__ for chain in CHAINS for each in chain]
 
 
 def run(names: list[str], binary: Path, sizes: list[int]) -> None:
-    print(f"{'nodes':>40}" + "".join(f"{size:10}" for size in sizes))
-    for name in names:
-        columns = []
+    print(f"{'nodes':>40}" + "".join(f"{size:10}" for size in sizes), flush=True)
+    for chain in filter(None, ([each for each in chain if each.__name__ in names] for chain in CHAINS)):
+        by_size = []
         for size in sizes:
             with tempfile.TemporaryDirectory() as folder:
                 fleet = Fleet(binary, Path(folder), size)
                 try:
                     fleet.open()
-                    columns.append(MEASURES[name](fleet))
+                    by_size.append([measure(fleet) for measure in chain])
                 finally:
                     fleet.close()
-        print(f"{name}: {MEASURES[name].__doc__}")
-        for label in columns[0]:
-            print(f"{label:>40}" + "".join(f"{column[label]:10.1f}" for column in columns), flush=True)
+        for measure, *columns in zip(chain, *by_size):
+            print(f"{measure.__name__}: {measure.__doc__}")
+            for label in columns[0]:
+                print(f"{label:>40}" + "".join(f"{column[label]:10.1f}" for column in columns), flush=True)

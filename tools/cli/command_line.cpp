@@ -11,6 +11,7 @@
 #include "tools/cli/chaos_cluster.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/output.hpp"
+#include "tools/daemon/late_libraries.hpp"
 
 namespace troupe {
 namespace {
@@ -163,7 +164,14 @@ CLI::App* add_command(CLI::App& app, const CliCommand& command, Arguments& argum
                                      in_quotes(option), nearest(option, known), hint));
 }
 
-int run(Strings words) {
+void load_libraries_for(std::string_view command, const Strings& words) {
+  const bool busy = command == "controller" || command == "sim agents";
+  constexpr auto others = name_list("up", "agent", "sim samples", "chaos sim", "chaos goodput");
+  if (busy || std::ranges::count(others, command) != 0) load_late_libraries(words, busy);
+}
+
+int run(const Strings& given) {
+  Strings words = given;
   Arguments arguments;
   if (const auto dashes = std::ranges::find(words, "--"); dashes != words.end()) {
     arguments.command.emplace(std::next(dashes), words.end());
@@ -215,6 +223,7 @@ int run(Strings words) {
   if (arguments.command && !takes_command(*command)) {
     refuse_extra("--", command, commands, group);
   }
+  load_libraries_for(command->name, given);
   return command->run(arguments);
 }
 
@@ -225,9 +234,9 @@ void fill_standard_streams() {
 
 }  // namespace
 
-int run_command_line(std::vector<std::string> words) {
+int run_command_line(const std::vector<std::string>& words) {
   fill_standard_streams();
-  const auto status = guarded([&] { return run(std::move(words)); });
+  const auto status = guarded([&] { return run(words); });
   return status ? *status : report(status.error());
 }
 

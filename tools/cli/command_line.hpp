@@ -6,6 +6,6 @@
 namespace troupe {
 
 // Returns the exit status.
-int run_command_line(std::vector<std::string> words);
+int run_command_line(const std::vector<std::string>& words);
 
 }  // namespace troupe

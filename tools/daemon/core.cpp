@@ -9,6 +9,7 @@
 #include "persistence/records/cluster.hpp"
 #include "runtime/base/version.hpp"
 #include "runtime/posix/disk_use.hpp"
+#include "tools/daemon/home_folders.hpp"
 #include "tools/service/audit.hpp"
 #include "tools/service/catalog.hpp"
 #include "tools/service/webhooks.hpp"
@@ -62,9 +63,8 @@ Core::Core(const Home& home, const HomeLock& lock)
                        .started_at = clock_.now()};
   service_.household = {.host = user_name(geteuid())};
   service_.host_token = host_token(home);
-  service_.home_of = [host = service_.household.host](const UserName& user) {
-    return user == host ? home_folder() : find_account(user).value_or(Account{.home = "/"}).home;
-  };
+  service_.home_of = [host = service_.household.host, homes = std::make_shared<HomeFolders>()](
+                         const UserName& user) { return user == host ? home_folder() : homes->of(user); };
   service_.in_background = [this](std::function<void()> job) { chores_.post(std::move(job)); };
   service_.search = [this](std::function<void()> job) { searches_.post(std::move(job)); };
   service_.reckon = [this](std::function<void()> job) { reports_.post(std::move(job)); };

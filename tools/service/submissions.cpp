@@ -62,11 +62,11 @@ bool runs_the_same(TaskPlan one, TaskPlan other) {
   return one == other;
 }
 
-// Among the owner's latest of the same plan or the same name.
+// Among the owner's latest of the same name or the same plan.
 std::optional<TaskState> twin_of(const Snapshot& snapshot, TaskReader& reader, const TaskState& state) {
   std::optional<TaskState> twin;
-  for (const auto& [index, terms] : {std::pair(Index::Plan, Strings{state.plan.value}),
-                                     {Index::Name, {state.owner.value, state.settings.name}}}) {
+  for (const auto& [index, terms] : {std::pair(Index::Name, Strings{state.owner.value, state.settings.name}),
+                                     {Index::Plan, {state.plan.value}}}) {
     int left = 8;
     scan_index(snapshot, index, terms, true, [&](TaskId id) {
       const auto other = id < state.id ? reader.state(id) : std::nullopt;
