@@ -38,10 +38,10 @@ struct Peer {
 }
 
 struct PeerTable {
-  # The same as a list of Peer, in a third of the space: every node of a gang gets all of it.
+  # The same as a list of Peer, in a tenth of the space: every node of a gang gets all of it.
 
-  addresses @0 :Text;  # Each ends in a space.
-  gpus @1 :List(UInt32);
+  addresses @0 :Data;     # For each: a byte for how much of the one before it keeps, the rest, and a NUL.
+  gpus @1 :List(UInt32);  # The last stands for all that follow it.
   ports @2 :List(List(UInt16));  # Empty if no replica has any.
 }
 

@@ -34,7 +34,7 @@ class Reminder {
       timer_.reset();
     } else if (just_sent) {
       // A peer that is only slow must not be buried in repeats.
-      timer_ = self.template after<Resend>(resend_after * (1U << std::min(unanswered_++, 3U)));
+      timer_ = self.template after<Resend>(resend_after * (1U << std::min(unanswered_++, 2U)));
     }
   }
 

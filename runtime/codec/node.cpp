@@ -30,12 +30,19 @@ static Header get(schema::Header::Reader in) {
 
 static void put(schema::PeerTable::Builder out, const std::vector<Peer>& peers) {
   std::string addresses;
-  auto gpus = out.initGpus(count(peers));
-  for (unsigned index = 0; index < gpus.size(); ++index) {
-    addresses.append(peers[index].address) += ' ';
-    gpus.set(index, peers[index].gpus);
+  std::string_view before;
+  for (const Peer& peer : peers) {
+    const std::string_view address = peer.address;
+    const auto kept = static_cast<std::size_t>(std::ranges::mismatch(before, address).in1 - before.begin());
+    addresses += static_cast<char>(kept);
+    addresses.append(address.substr(kept)) += '\0';
+    before = address.substr(0, 255);
   }
-  out.setAddresses(view(addresses));
+  out.setAddresses(bytes(addresses));
+  unsigned told = count(peers);
+  while (told > 1 && peers[told - 2].gpus == peers.back().gpus) --told;
+  auto gpus = out.initGpus(told);
+  for (unsigned index = 0; index < told; ++index) gpus.set(index, peers[index].gpus);
   if (std::ranges::all_of(peers, [](const Peer& peer) { return peer.ports.empty(); })) return;
   auto ports = out.initPorts(count(peers));
   for (unsigned index = 0; index < ports.size(); ++index) {
@@ -44,17 +51,22 @@ static void put(schema::PeerTable::Builder out, const std::vector<Peer>& peers) 
 }
 
 static std::vector<Peer> get(schema::PeerTable::Reader in) {
-  std::string_view addresses(in.getAddresses().begin(), in.getAddresses().size());
+  std::string_view rest(in.getAddresses().asChars().begin(), in.getAddresses().size());
   const auto gpus = in.getGpus();
   const auto ports = in.getPorts();
-  std::vector<Peer> peers(gpus.size());
-  for (unsigned index = 0; index < gpus.size(); ++index) {
-    const std::size_t end = addresses.find(' ');
-    if (end == std::string_view::npos) throw Failure(Fault::Invalid, "a peer has no address");
-    peers[index].address = addresses.substr(0, end);
-    addresses.remove_prefix(end + 1);
-    peers[index].gpus = gpus[index];
-    if (index < ports.size()) peers[index].ports = get(ports[index]);
+  std::vector<Peer> peers;
+  peers.reserve(static_cast<std::size_t>(std::ranges::count(rest, '\0')));
+  for (Peer peer; !rest.empty(); peers.push_back(peer)) {
+    const std::size_t kept = static_cast<unsigned char>(rest.front());
+    const std::size_t end = rest.find('\0', 1);
+    if (end == std::string_view::npos || kept > peer.address.size()) {
+      throw Failure(Fault::Invalid, "the address of a peer is damaged");
+    }
+    peer.address.replace(kept, std::string::npos, rest.substr(1, end - 1));
+    rest.remove_prefix(end + 1);
+    const unsigned index = count(peers);
+    if (index < gpus.size()) peer.gpus = gpus[index];
+    if (index < ports.size()) peer.ports = get(ports[index]);
   }
   return peers;
 }

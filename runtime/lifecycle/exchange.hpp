@@ -8,9 +8,9 @@
 namespace troupe {
 
 // How long a side waits for its state to be acknowledged before it sends it again.
-inline constexpr Duration resend_after = 500ms;
+inline constexpr Duration resend_after = 1s;
 // How long an acknowledgement, or news that nobody waits for, waits for a message to go along with.
-inline constexpr Duration linger_for = 100ms;
+inline constexpr Duration linger_for = 400ms;
 
 enum class Haste : std::uint8_t { None, Soon, Now };
 

@@ -3,6 +3,8 @@
 #include <capnp/rpc.capnp.h>
 #include <capnp/serialize.h>
 
+#include <algorithm>
+
 #include "runtime/codec/mapping.hpp"
 
 namespace troupe {
@@ -28,24 +30,54 @@ void Wire::send_frame(const std::string& frame) {
 }
 
 Wire::Incoming Wire::next_of_rpc(capnp::ReaderOptions options) {
-  return capnp::tryReadMessage(stream_, options)
-      .then([this, options](kj::Maybe<kj::Own<capnp::MessageReader>> read) -> Incoming {
-        KJ_IF_MAYBE (reader, read) {
-          heard_at_ = timer_.now();
-          const auto message = (*reader)->getRoot<capnp::rpc::Message>();
-          if (!message.isObsoleteSave()) {
-            return kj::Maybe(capnp::MessageReaderAndFds{.reader = kj::mv(*reader)});
-          }
-          listeners_.frame(mapping::get(message.getObsoleteSave().getAs<capnp::Data>()));
-          return next_of_rpc(options);
-        }
-        return kj::Maybe<capnp::MessageReaderAndFds>();
+  constexpr std::size_t word = sizeof(capnp::word);
+  auto rest = unread_.slice(taken_, filled_ / word).asConst();
+  std::size_t size = 0;
+  for (; (size = capnp::expectedSizeInWordsFromPrefix(rest)) <= rest.size();
+       rest = rest.slice(size, rest.size())) {
+    taken_ += size;
+    capnp::FlatArrayMessageReader reader(rest.slice(0, size), options);
+    const auto message = reader.getRoot<capnp::rpc::Message>();
+    if (message.isObsoleteSave()) {
+      listeners_.frame(mapping::get(message.getObsoleteSave().getAs<capnp::Data>()));
+      continue;
+    }
+    auto words = kj::heapArray<capnp::word>(size);
+    std::ranges::copy(rest.slice(0, size).asBytes(), words.asBytes().begin());
+    auto own = kj::heap<capnp::FlatArrayMessageReader>(words, options);
+    return kj::Maybe(capnp::MessageReaderAndFds{.reader = own.attach(kj::mv(words))});
+  }
+  if (size > options.traversalLimitInWords) return KJ_EXCEPTION(FAILED, "Message is too large");
+  make_room(size);
+  const std::size_t missing = (size * word) - filled_;
+  auto room = unread_.asBytes().slice(filled_, unread_.size() * word);
+  return stream_.tryRead(room.begin(), missing, room.size())
+      .then([this, options, missing](std::size_t count) -> Incoming {
+        if (count < missing) return kj::Maybe<capnp::MessageReaderAndFds>();
+        filled_ += count;
+        heard_at_ = timer_.now();
+        return next_of_rpc(options);
       });
+}
+
+// Moves the start of the next message to the front of a buffer that can hold all of it.
+void Wire::make_room(std::size_t words) {
+  constexpr std::size_t usual = 640;
+  const auto start = unread_.asBytes().slice(taken_ * sizeof(capnp::word), filled_);
+  if (const std::size_t wanted = std::max(words, usual); wanted != unread_.size()) {
+    auto other = kj::heapArray<capnp::word>(wanted);
+    std::ranges::copy(start, other.asBytes().begin());
+    unread_ = kj::mv(other);
+  } else if (taken_ != 0) {
+    std::ranges::copy(start, unread_.asBytes().begin());
+  }
+  filled_ = start.size();
+  taken_ = 0;
 }
 
 Wire::Incoming Wire::tryReadMessage(kj::ArrayPtr<kj::AutoCloseFd> /*fds*/, capnp::ReaderOptions options,
                                     kj::ArrayPtr<capnp::word> /*scratch*/) {
-  return next_of_rpc(options).catch_([this](kj::Exception&& error) -> Incoming {
+  return kj::evalNow([&] { return next_of_rpc(options); }).catch_([this](kj::Exception&& error) -> Incoming {
     if (error.getType() != kj::Exception::Type::DISCONNECTED) listeners_.garbled(error);
     return kj::mv(error);
   });

@@ -40,6 +40,7 @@ class Wire final : public capnp::MessageStream {
   using Incoming = kj::Promise<kj::Maybe<capnp::MessageReaderAndFds>>;
 
   Incoming next_of_rpc(capnp::ReaderOptions options);
+  void make_room(std::size_t words);
   void enqueue(kj::ArrayPtr<const kj::ArrayPtr<const capnp::word>> segments);
   kj::Promise<void> flush();
 
@@ -48,6 +49,9 @@ class Wire final : public capnp::MessageStream {
   Listeners listeners_;
   kj::TimePoint heard_at_;
   kj::TimePoint spoke_at_;
+  kj::Array<capnp::word> unread_;
+  std::size_t taken_ = 0;   // Words of it.
+  std::size_t filled_ = 0;  // Bytes of it.
   std::string unsent_;
   bool flushing_ = false;
   kj::Promise<void> flushed_ = kj::READY_NOW;
