@@ -73,14 +73,17 @@ class AdmissionShell {
       fail(written.result.error());
       return;
     }
-    for (auto& [task, newcomer] : round_.created)
+    Round stored = std::exchange(round_, {});
+    for (auto& [task, newcomer] : stored.created) {
       start_task(self_.directory(), controller_, task, std::move(newcomer));
-    since_filing_ += round_.created.size() + round_.removes.size();
+    }
+    for (const Remove& remove : stored.removes) remove_logs(remove.task, remove.done);
+    for (const Revise& revise : stored.revisions) revise.done({});
+    since_filing_ += stored.created.size() + stored.removes.size();
     next_.file = next_.file || since_filing_ >= filing_size;
-    for (const auto& [done, tasks] : round_.answers) done(tasks);
-    for (const Remove& remove : round_.removes) remove_logs(remove.task, remove.done);
-    for (const Revise& revise : round_.revisions) revise.done({});
     end_round();
+    // Answers take time to make, in which the next round's write is under way.
+    for (const auto& [done, tasks] : stored.answers) done(tasks);
   }
 
   [[nodiscard]] Facts facts() const {

@@ -1,6 +1,7 @@
 #include "persistence/rocks/database.hpp"
 
 #include <rocksdb/listener.h>
+#include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
 #include <rocksdb/utilities/table_properties_collectors.h>
 
@@ -57,6 +58,8 @@ rocksdb::Options tuned() {
   options.write_buffer_size = std::size_t{16} << 20U;
   options.compression = rocksdb::kLZ4Compression;
   options.max_open_files = 256;
+  // Each kind of key mostly grows at its end, so an insert begins where the last one of its kind ended.
+  options.memtable_insert_with_hint_prefix_extractor.reset(rocksdb::NewCappedPrefixTransform(12));
   // Large blocks make a small index, and a partitioned one need not stay in memory. So a long history adds
   // little to start-up.
   rocksdb::BlockBasedTableOptions tables;

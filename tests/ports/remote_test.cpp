@@ -72,7 +72,7 @@ TEST_CASE("frames cross the network, also for an agent one release behind, and e
 }
 
 TEST_CASE("an agent with no version in common gets no session, and keeps trying") {
-  RemoteRig rig({.oldest = 2, .newest = 3});
+  RemoteRig rig({.oldest = 3, .newest = 4});
   rig.uplink.open(rig.options);
   for (int tries = 0; tries < 3; ++tries) rig.greetings.next();
   CHECK(rig.at_agent.empty());

@@ -166,7 +166,7 @@ CLI::App* add_command(CLI::App& app, const CliCommand& command, Arguments& argum
 
 void load_libraries_for(std::string_view command, const Strings& words) {
   const bool busy = command == "controller" || command == "sim agents";
-  constexpr auto others = name_list("up", "agent", "sim samples", "chaos sim", "chaos goodput");
+  constexpr auto others = name_list("up", "down", "agent", "sim samples", "chaos sim", "chaos goodput");
   if (busy || std::ranges::count(others, command) != 0) load_late_libraries(words, busy);
 }
 
