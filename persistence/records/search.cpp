@@ -203,9 +203,45 @@ std::vector<Hit> search_lane(const Snapshot& snapshot, const Search& search, con
   return ranking.finish();
 }
 
+// Whether it asks only for live tasks by status and owner, in the order of their ids.
+bool indexes_suffice(const Search& search) {
+  const TaskFilter& filter = search.filter;
+  return !filter.status.empty() && std::ranges::none_of(filter.status, is_final) &&
+         filter.sort == SortKey::Created && !filter.since && !filter.until &&
+         std::ranges::all_of(tests_of(search), [](const Test& test) {
+           return test.column == Column::Status || test.column == Column::Owner;
+         });
+}
+
+std::vector<Hit> search_indexes(const Snapshot& snapshot, const Search& search) {
+  const TaskFilter& filter = search.filter;
+  std::vector<TaskId> tasks;
+  for (const Status status : std::set(filter.status.begin(), filter.status.end())) {
+    std::ranges::copy(tasks_in(snapshot, Index::Live, {std::string(name_of(status))}),
+                      std::back_inserter(tasks));
+  }
+  const std::vector<TaskId> probes = tasks_in(snapshot, Index::Probe);
+  const auto own =
+      filter.user ? tasks_in(snapshot, Index::LiveOwner, {filter.user->value}) : std::vector<TaskId>{};
+  const auto earlier = [&](TaskId a, TaskId b) { return filter.descending() ? b < a : a < b; };
+  std::erase_if(tasks, [&](TaskId task) {
+    return std::ranges::binary_search(probes, task) ||
+           (filter.user && !std::ranges::binary_search(own, task)) ||
+           (search.after && !earlier(search.after->task, task));
+  });
+  std::ranges::sort(tasks, earlier);
+  tasks.resize(std::min(tasks.size(), search.most));
+  std::vector<Hit> hits;
+  hits.reserve(tasks.size());
+  for (const TaskId task : tasks)
+    hits.push_back({.number = static_cast<std::int64_t>(task.value), .task = task});
+  return hits;
+}
+
 }  // namespace
 
 Found find_tasks(const Snapshot& snapshot, const Search& search) {
+  if (indexes_suffice(search)) return {.hits = search_indexes(snapshot, search)};
   Found found;
   const auto by_number = blocks_of(snapshot, search.filter, found.unfiled);
   Blocks blocks(by_number.begin(), by_number.end());

@@ -58,6 +58,9 @@ rocksdb::Options tuned() {
   options.write_buffer_size = std::size_t{16} << 20U;
   options.compression = rocksdb::kLZ4Compression;
   options.max_open_files = 256;
+  // Every flush spans all kinds of keys, so its compaction rewrites the whole first level.
+  options.max_bytes_for_level_base = std::size_t{32} << 20U;
+  options.target_file_size_base = std::size_t{16} << 20U;
   // Each kind of key mostly grows at its end, so an insert begins where the last one of its kind ended.
   options.memtable_insert_with_hint_prefix_extractor.reset(rocksdb::NewCappedPrefixTransform(12));
   // Large blocks make a small index, and a partitioned one need not stay in memory. So a long history adds

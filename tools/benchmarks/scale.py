@@ -3,10 +3,11 @@
 import json
 import random
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime, timezone
 from itertools import takewhile
 from pathlib import Path
@@ -71,26 +72,29 @@ def scale_singles(fleet: Fleet) -> Figures:
     return churn(fleet, 1, 8 * fleet.size)
 
 
+def start_and_restart(fleet: Fleet, client: Client, gpus: int) -> tuple[float, float]:
+    before = time.time()
+    crash = datetime.fromtimestamp(before + 2, timezone.utc)
+    gang = task(f"crash {crash.isoformat()}", fleet.size * 1024 // 5000, gpus, fault_tolerance={"restarts": 1})
+    number = client.call("tasks", gang).json()["id"]
+    time.sleep(3)
+    until(lambda: client.call(f"tasks/{number}").json()["attempts"][-1]["started_at"], every=0.5)
+    first, second = (datetime.fromisoformat(attempt["started_at"])
+                     for attempt in client.call(f"tasks/{number}").json()["attempts"])
+    fleet.call("stop", str(number))
+    fleet.call("wait", str(number), "--for", "Stopped")
+    time.sleep(1)
+    return 1000 * (first.timestamp() - before), 1000 * (second - crash).total_seconds()
+
+
 def scale_gang(fleet: Fleet) -> Figures:
-    """A gang on a fifth of the nodes, 1,024 of 5,000; medians of 5"""
-    client = fleet.clients("user", 1)[0]
-    starts, restarts = [], []
-    for _ in range(5):
-        before = time.time()
-        crash = datetime.fromtimestamp(before + 3, timezone.utc)
-        gang = task(f"crash {crash.isoformat()}", fleet.size * 1024 // 5000, 8, fault_tolerance={"restarts": 1})
-        number = client.call("tasks", gang).json()["id"]
-        time.sleep(5)
-        until(lambda: client.call(f"tasks/{number}").json()["attempts"][-1]["started_at"], every=0.5)
-        first, second = (datetime.fromisoformat(attempt["started_at"])
-                         for attempt in client.call(f"tasks/{number}").json()["attempts"])
-        starts.append(1000 * (first.timestamp() - before))
-        restarts.append(1000 * (second - crash).total_seconds())
-        fleet.call("stop", str(number))
-        fleet.call("wait", str(number), "--for", "Stopped")
-        time.sleep(1)
-    return {"ms from submit to all started": statistics.median(starts),
-            "ms from a crash to all started again": statistics.median(restarts)}
+    """A gang of 1,024 replicas for 5,000 nodes, until all have started; and from a crash; medians of 3"""
+    client, figures = fleet.clients("user", 1)[0], {}
+    for gpus, size in ((1, "one GPU"), (8, "one node")):
+        starts, restarts = zip(*(start_and_restart(fleet, client, gpus) for _ in range(3)))
+        figures |= {f"ms to start, {size} each": statistics.median(starts),
+                    f"ms to restart, {size} each": statistics.median(restarts)}
+    return figures
 
 
 def hold_back(fleet: Fleet) -> list[Client]:
@@ -101,10 +105,10 @@ def hold_back(fleet: Fleet) -> list[Client]:
     return fleet.clients("waiter")
 
 
-def ask_about_tasks(client: Client, own: list[int], going: Callable[[], bool]) -> Figures:
+def ask_about_tasks(client: Client, own: list[int], meanwhile: Future[Figures]) -> Figures:
     dice = random.Random(1)
     times: dict[str, list[float]] = {"": [], "/why": []}
-    while going():
+    while not meanwhile.done():
         for suffix, taken in times.items():
             reply = client.call(f"tasks/{dice.choice(own)}{suffix}")
             taken.append(1000 * reply.seconds if reply.json() else 0)
@@ -114,7 +118,7 @@ def ask_about_tasks(client: Client, own: list[int], going: Callable[[], bool]) -
 
 
 def scale_queue(fleet: Fleet) -> Figures:
-    """20 tasks for each node from 64 clients, which then wait; and beside them gangs, a replica a second a node"""
+    """20 tasks for each node from 64 clients, which then wait; then gangs, at a replica a second a node"""
     clients, count = hold_back(fleet), 20 * fleet.size
     memory, cpu, began = fleet.memory(), fleet.cpu(), time.perf_counter()
     fleet.submit_all(clients, task("sleep 3600", gpus=2), count)
@@ -123,10 +127,13 @@ def scale_queue(fleet: Fleet) -> Figures:
     figures = {"submissions a second": count / took, "µs of the controller for each": 1e6 * (fleet.cpu() - cpu) / count,
                "KiB for each": 1024 * (fleet.memory() - memory) / count}
     own = [int(row[0]) for row in fleet.tasks("id", "--user", "waiter0", "--status", "Queued")]
-    with ThreadPoolExecutor(1) as aside:
-        gangs = aside.submit(churn, fleet, GANG, 30 * fleet.size, fleet.size)
-        figures |= ask_about_tasks(clients[0], own, lambda: not gangs.done())
-    return figures | {"replicas a second meanwhile": gangs.result()["replicas a second"]}
+    for pace, rate in (("half", fleet.size // 2), ("full", fleet.size)):
+        with ThreadPoolExecutor(1) as aside:
+            gangs = aside.submit(churn, fleet, GANG, 15 * rate, rate)
+            figures |= {f"at {pace} pace, {label}": figure
+                        for label, figure in ask_about_tasks(clients[0], own, gangs).items()}
+            gangs.result()
+    return figures
 
 
 def for_seconds(seconds: float, request: tuple[bytes, bytes]) -> Iterator[tuple[bytes, bytes]]:
@@ -140,9 +147,9 @@ def scale_overload(fleet: Fleet) -> Figures:
     replies = list(drive(fleet.clients("user", 10 * USERS), for_seconds(30, batch), 500))
     accepted = [each["id"] for reply in replies if reply.status == 201 for each in reply.json()]
     refused = [reply for reply in replies if reply.status != 201]
-    figures = {"offered a second": 100 * len(replies) / 30, "accepted a second": len(accepted) / 30,
-               "refusals without Retry-After": sum(b"Retry-After: " not in reply.head for reply in refused),
-               "MiB at most": fleet.memory("VmHWM"), "nodes that fell silent": fleet.lapses_of_contact()}
+    figures: Figures = {"offered a second": 100 * len(replies) / 30, "accepted a second": len(accepted) / 30,
+                        "refusals without Retry-After": sum(b"Retry-After: " not in reply.head for reply in refused),
+                        "MiB at most": fleet.memory("VmHWM"), "nodes that fell silent": fleet.lapses_of_contact()}
     fleet.crash()
     until(fleet.status, every=0.2)
     return figures | {"acknowledged tasks lost": fleet.missing(accepted)}
@@ -157,6 +164,9 @@ def scale_hour(fleet: Fleet) -> Figures:
         for reply in drive(clients, for_seconds(10, mix), fleet.size / 10 / (GANG + 4)):
             reply.json()
         readings.append((fleet.memory(), fleet.count("fd"), fleet.count("task")))
+        if len(readings) % 6 == 0:
+            print("minute {}: {:.0f} MiB, {} descriptors, {} threads".format(len(readings) // 6, *readings[-1]),
+                  file=sys.stderr)
     return {f"{name}, to minute {end // 6}": statistics.median(each[place] for each in readings[end - 60:end])
             for place, name in enumerate(("MiB", "descriptors", "threads")) for end in (120, 240, 360)}
 
