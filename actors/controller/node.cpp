@@ -65,7 +65,10 @@ class NodeShell {
   void on(Assign assign) {
     roll_.heard(assign.task);
     if (controller_->local) assign.assignment.leased = false;
+    const bool over = assign.assignment.replicas.empty();
     view_.assign(assign.task, assign.from, assign.quoted, std::move(assign.assignment));
+    // `down` waits for the runs' folders to go, and within one process a message costs little.
+    if (over && controller_->local) view_.exchange().hurry();
     flush_.request(self_);
   }
 

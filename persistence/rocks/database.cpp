@@ -1,7 +1,6 @@
 #include "persistence/rocks/database.hpp"
 
 #include <rocksdb/listener.h>
-#include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
 #include <rocksdb/utilities/table_properties_collectors.h>
 
@@ -61,8 +60,7 @@ rocksdb::Options tuned() {
   // Every flush spans all kinds of keys, so its compaction rewrites the whole first level.
   options.max_bytes_for_level_base = std::size_t{32} << 20U;
   options.target_file_size_base = std::size_t{16} << 20U;
-  // Each kind of key mostly grows at its end, so an insert begins where the last one of its kind ended.
-  options.memtable_insert_with_hint_prefix_extractor.reset(rocksdb::NewCappedPrefixTransform(12));
+  // No insert hints, though they are faster: in RocksDB 7.8 they are unsafe beside DeleteRange.
   // Large blocks make a small index, and a partitioned one need not stay in memory. So a long history adds
   // little to start-up.
   rocksdb::BlockBasedTableOptions tables;

@@ -72,9 +72,8 @@ Fd prompt_socket(const addrinfo& kind) {
 }
 
 // The system's error, or 0.
-int await_connection(const Fd& socket, Duration patience) {
-  pollfd writable{socket.get(), POLLOUT, 0};
-  if (poll(&writable, 1, static_cast<int>(patience / 1ms)) != 1) return ETIMEDOUT;
+int await_connection(const Fd& socket, const AwaitWritable& await) {
+  if (!await(socket.get())) return ETIMEDOUT;
   int error = 0;
   socklen_t size = sizeof error;
   getsockopt(socket.get(), SOL_SOCKET, SO_ERROR, &error, &size);
@@ -130,23 +129,28 @@ Result<Fd> listen_tcp(const HostPort& address) {
 }
 
 Result<Fd> connect_tcp(const HostPort& address, Duration patience) {
+  return connect_tcp(address, [patience](int socket) {
+    pollfd writable{socket, POLLOUT, 0};
+    return poll(&writable, 1, static_cast<int>(patience / 1ms)) == 1;
+  });
+}
+
+Result<Fd> connect_tcp(const HostPort& address, const AwaitWritable& await) {
   const auto resolved = resolve(address.host.empty() ? "127.0.0.1" : address.host, address.port, 0);
   if (!resolved) return failure(resolved.error());
   int error = 0;
   for (const addrinfo* each = resolved->get(); each != nullptr; each = each->ai_next) {
     Fd socket = prompt_socket(*each);
     error = socket && connect(socket.get(), each->ai_addr, each->ai_addrlen) == 0 ? 0 : errno;
-    if (error == EINPROGRESS) error = await_connection(socket, patience);
+    if (error == EINPROGRESS) error = await_connection(socket, await);
     if (error == 0) return socket;
   }
   return failure(Fault::Unreachable, std::generic_category().message(error));
 }
 
-Duration waited_in_queue(int socket) {
-  tcp_info state{};
-  socklen_t size = sizeof state;
-  getsockopt(socket, IPPROTO_TCP, TCP_INFO, &state, &size);
-  return 1ms * state.tcpi_last_data_recv;
+bool has_hung_up(int socket) {
+  pollfd closed{socket, POLLRDHUP, 0};
+  return poll(&closed, 1, 0) == 1;
 }
 
 HostPort local_end(int socket) { return end_of(socket, getsockname); }

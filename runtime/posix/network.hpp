@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "runtime/base/result.hpp"
@@ -25,10 +26,12 @@ Result<HostPort> parse_address(const std::string& written, std::uint16_t default
 Result<Fd> listen_tcp(const HostPort& address);
 // The socket does not block. Resolving the name may take longer than `patience`.
 Result<Fd> connect_tcp(const HostPort& address, Duration patience);
+// For a thread with other work. False means that it has waited long enough.
+using AwaitWritable = std::function<bool(int socket)>;
+Result<Fd> connect_tcp(const HostPort& address, const AwaitWritable& await);
 
 // With the host as a number.
-// Of a connection that was just accepted: since its peer last sent anything.
-Duration waited_in_queue(int socket);
+bool has_hung_up(int socket);
 
 HostPort local_end(int socket);
 HostPort remote_end(int socket);

@@ -1,5 +1,7 @@
 #include "runtime/remote/dialer.hpp"
 
+#include <kj/async-unix.h>
+
 #include "runtime/base/format.hpp"
 #include "runtime/logging/log.hpp"
 #include "runtime/posix/system_ports.hpp"
@@ -100,11 +102,21 @@ class Dialer::Call {
 
  private:
   kj::Own<kj::AsyncIoStream> connect(Dialer& dialer, const HostPort& address, kj::TlsContext& tls) {
-    auto socket = connect_tcp(address, std::clamp<Duration>(dialer.patience_, 1s, 2s));
+    auto socket = connect_tcp(address, [&](int connecting) {
+      using Observer = kj::UnixEventPort::FdObserver;
+      Observer observer(dialer.io_.unixEventPort, connecting, Observer::OBSERVE_WRITE);
+      return kj::runCatchingExceptions([&] {
+               dialer.wait(observer.whenBecomesWritable(), std::clamp<Duration>(dialer.patience_, 1s, 2s));
+             }) == nullptr;
+    });
     if (!socket) throw Failure(Fault::Unreachable, socket.error().message);
     own_address_ = local_end(socket->get()).host;
+    // When a whole cluster returns at once, giving up a place in the controller's queue only wastes work. But
+    // a standby may have taken over from one that does not answer, so that gets a look first.
+    const bool patient =
+        dialer.options_.controllers.size() == 1 || std::exchange(dialer.queued_before_, true);
     return dialer.wait(tls.wrapClient(wrap_socket(dialer.io_, std::move(*socket)), controller_name),
-                       dialer.patience_);
+                       dialer.patience_ * (patient ? 4 : 1));
   }
 
   std::string own_address_;
@@ -220,6 +232,7 @@ void Dialer::converse(const HostPort& address) {
   patience_ = std::clamp<Duration>(Duration{results.getWelcome().getPatience()}, 1s, 10s);
   Uptime renew_at = boot_time() + Duration{results.getWelcome().getRenewAfter()};
   had_session_ = true;
+  queued_before_ = false;
   complaints_.clear();
   options_.connected(address, call.own_address());
   Line line{.session = results.getSession(), .frames = {call.wire(), results.getWelcome().getVersion()}};
@@ -231,8 +244,9 @@ void Dialer::converse(const HostPort& address) {
     const Duration rest = std::min(patience_ / 4, renew_at - boot_time());
     const auto broke = []() -> kj::Promise<void> { return KJ_EXCEPTION(DISCONNECTED, "closed"); };
     wait(io_.provider->getTimer().afterDelay(to_kj(rest)).exclusiveJoin(call.broken().then(broke)), 1h);
-    const bool in_touch =
-        !line.frames.by_calls() && !options_.login_only && call.wire().heard_ago() < to_kj(patience_ / 2);
+    const bool in_touch = !line.frames.by_calls() && !options_.login_only &&
+                          call.wire().heard_ago() < to_kj(patience_ / 2) &&
+                          call.wire().spoke_ago() < to_kj(patience_);
     if (!in_touch) wait(line.session.pingRequest().send().ignoreResult(), patience_);
   }
 }

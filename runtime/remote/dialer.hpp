@@ -53,6 +53,7 @@ class Dialer {
   kj::Own<kj::TlsContext> tls_;  // For its own certificate. It takes longer to make than a handshake.
   Line* line_ = nullptr;
   bool had_session_ = false;
+  bool queued_before_ = false;        // For a handshake, since the last session.
   std::set<std::string> complaints_;  // Since the last session.
 };
 

@@ -20,7 +20,7 @@ constexpr auto handshake_time = 5 * kj::SECONDS;
 // Further connections wait in the kernel's queue. The oldest gives way once it has had its chance, so that
 // silent ones cannot keep an agent out, and a cluster that returns all at once wastes no handshake.
 constexpr std::size_t most_handshakes = 512;
-constexpr auto handshake_chance = 1 * kj::SECONDS;
+constexpr auto handshake_chance = 3 * kj::SECONDS;
 
 // Keeps a visitor's RPC going until it leaves, falls silent or is sent away.
 class Conversation {
@@ -102,9 +102,8 @@ class Door {
 
   void take(kj::Own<kj::AsyncIoStream> stream) {
     const int socket = stream->getFd().orDefault(-1);
-    // Its agent will have given up before the handshake is over, and comes again. Serving such ones would
-    // keep all later ones waiting just as long.
-    if (waited_in_queue(socket) > std::max<Duration>(lobby.doorman.config()->patience(), 1s) / 2) return;
+    // Handshakes for agents that have given up would keep the later ones waiting until they gave up too.
+    if (has_hung_up(socket)) return;
     const std::string address = remote_end(socket).host;
     if (handshakes_.size() == most_handshakes)
       handshakes_.extract(handshakes_.begin()).mapped().give_way->fulfill();

@@ -59,20 +59,22 @@ def test_a_flood_of_submissions_is_put_off_and_all_that_was_acknowledged_is_kept
     assert sorted(site.restart().out("ls", "--all", "--limit", 0, "--columns", "id").split()[1:]) == sorted(kept)
 
 
-def test_large_bodies_under_way_are_bounded_together(site):
+def test_large_bodies_under_way_are_bounded_for_each_user(site):
     site.open_up()
     size = 30 << 20
+    large = json.dumps({"tasks": [{"command": "true"}]}).ljust(size)
     with contextlib.ExitStack() as stack:
-        senders = [stack.enter_context(socket.socket(socket.AF_UNIX)) for _ in range(10)]
+        senders = [stack.enter_context(socket.socket(socket.AF_UNIX)) for _ in range(5)]
         for sender in senders:
             sender.connect(str(site.home / "api.sock"))
             with contextlib.suppress(ConnectionError):
                 sender.sendall(f"POST /api/v1/task-batches HTTP/1.1\r\nContent-Length: {size}\r\n\r\n".encode())
                 sender.sendall(b" " * (size - 1))
         refused = until(lambda: select.select(senders, [], [], 0)[0])
-        assert len(refused) <= 2 and refused[0].recv(4096).startswith(b"HTTP/1.1 429")
-        site.submit("true")
-    until(lambda: site.http("POST", "/api/v1/tasks", json.dumps({"command": "true"}) + " " * (3 << 20))[0] == 201)
+        assert len(refused) == 1 and refused[0].recv(4096).startswith(b"HTTP/1.1 429")
+        response = api.begin(site.holder("ana"), "POST", "/api/v1/task-batches", large)
+        assert api.finish(response) and response.status == 201
+    until(lambda: site.http("POST", "/api/v1/task-batches", large)[0] == 201)
 
 
 def test_the_table_of_tasks_says_what_the_json_does(cluster):

@@ -85,6 +85,13 @@ Search draw_search() {
       .filter = {.sort = from_name<SortKey>(any_of({"created", "priority", "name"})).value_or(SortKey{}),
                  .reverse = pick(0, 1) == 1},
       .most = static_cast<std::size_t>(pick(1, 7))};
+  // The indexes alone answer these.
+  if (pick(0, 3) == 0) {
+    search.filter.sort = SortKey::Created;
+    search.filter.status = {Status::Queued, Status::Running, Status::Pending, Status::Queued};
+    if (pick(0, 1) == 0) search.filter.user = {"ana"};
+    return search;
+  }
   if (pick(0, 2) == 0) search.filter.name = any_of({"SF", "é", "-"});
   if (pick(0, 2) == 0) search.filter.label = {any_of({"k", "k=1", "kk="})};
   if (pick(0, 2) == 0) search.filter.user = {"ana"};
@@ -136,7 +143,7 @@ TEST_CASE("the pages of a search hold what a walk over all tasks finds, in its o
         }
         RC_ASSERT(found == expected);
       },
-      100);
+      130);
 }
 
 }  // namespace troupe

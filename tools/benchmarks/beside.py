@@ -96,7 +96,7 @@ def peer_gang(cluster: Scheduler) -> float:
 
 
 def peer_preempt(cluster: Scheduler) -> float:
-    """ms, the same on a cluster full of preemptible work"""
+    """ms, the same on a cluster full of preemptible work (one run)"""
     occupy(cluster, idle=True)
     time.sleep(1)
     return to_start(cluster, 4, 8)
@@ -146,7 +146,7 @@ def peer_crash(cluster: Scheduler) -> float:
 
 
 def peer_memory(cluster: Scheduler) -> float:
-    """MiB of the idle controller and 4 node daemons, with shared pages counted once"""
+    """MiB of the idle controller and 4 node daemons (and munged), with shared pages counted once"""
     time.sleep(2)
     return sum(mebibytes(Path(f"/proc/{pid}/smaps_rollup"), "Pss") for pid in cluster.pids())
 

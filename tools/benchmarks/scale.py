@@ -132,7 +132,7 @@ def scale_queue(fleet: Fleet) -> Figures:
             gangs = aside.submit(churn, fleet, GANG, 15 * rate, rate)
             figures |= {f"at {pace} pace, {label}": figure
                         for label, figure in ask_about_tasks(clients[0], own, gangs).items()}
-            gangs.result()
+            figures[f"at {pace} pace, replicas a second"] = gangs.result()["replicas a second"]
     return figures
 
 
@@ -144,10 +144,13 @@ def for_seconds(seconds: float, request: tuple[bytes, bytes]) -> Iterator[tuple[
 def scale_overload(fleet: Fleet) -> Figures:
     """50,000 tasks a second offered for 30 s, in batches of 100 from 640 connections; then kill -9"""
     batch = message("task-batches", {"tasks": [task("sleep 2")] * 100})
-    replies = list(drive(fleet.clients("user", 10 * USERS), for_seconds(30, batch), 500))
+    clients = fleet.clients("user", 10 * USERS)
+    began = time.perf_counter()
+    replies = list(drive(clients, for_seconds(30, batch), 500))
+    took = time.perf_counter() - began
     accepted = [each["id"] for reply in replies if reply.status == 201 for each in reply.json()]
     refused = [reply for reply in replies if reply.status != 201]
-    figures: Figures = {"offered a second": 100 * len(replies) / 30, "accepted a second": len(accepted) / 30,
+    figures: Figures = {"offered a second": 100 * len(replies) / took, "accepted a second": len(accepted) / took,
                         "refusals without Retry-After": sum(b"Retry-After: " not in reply.head for reply in refused),
                         "MiB at most": fleet.memory("VmHWM"), "nodes that fell silent": fleet.lapses_of_contact()}
     fleet.crash()

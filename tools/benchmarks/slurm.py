@@ -99,6 +99,7 @@ class Slurm:
         return [line.split()[0] for line in self.call("squeue", "-h").splitlines()]
 
     def pids(self) -> list[int]:
+        """With munged, which it cannot do without."""
         return [daemon.pid for daemon in self.daemons.values()]
 
     def crash(self) -> None:

@@ -163,8 +163,10 @@ std::optional<Page> fetch_rows(const Arguments& arguments, const std::string& qu
       return true;
     });
   });
-  if (fetched ? !pending.empty() : fetched.error().fault == Fault::NotFound) return std::nullopt;
+  if (!fetched && fetched.error().fault == Fault::NotFound) return std::nullopt;
   must(fetched);
+  if (!pending.empty())
+    throw Failure(Fault::Unreachable, "that is not a Troupe controller: its list is cut short");
   return Page{.next_cursor = client.next_cursor()};
 }
 

@@ -60,6 +60,7 @@ void check_size(const kj::HttpHeaders& headers) {
 }
 
 struct Body {
+  UserName from;
   std::string bytes;
   std::vector<Lifetime> room;
 };
@@ -71,7 +72,8 @@ kj::Promise<Result<>> read_body(Front& front, kj::AsyncInputStream& input, Body&
   const std::size_t left = std::min<std::size_t>(input.tryGetLength().orDefault(most), most - had) + 1;
   const std::size_t more = std::min(std::max(had, small), left);
   if (had > 0) {
-    if (auto taken = guarded([&] { body.room.push_back(front.body_room(more)); }); !taken) return taken;
+    if (auto taken = guarded([&] { body.room.push_back(front.body_room(body.from, more)); }); !taken)
+      return taken;
   }
   body.bytes.resize(had + more);
   return input.tryRead(&body.bytes[had], more, more)
@@ -130,6 +132,7 @@ class Connection final : public kj::HttpService {
                          response.acceptWebSocket(kj::HttpHeaders(*front_.headers)));
     }
     const auto most = static_cast<std::size_t>(std::max(exchange->route->largest_body, Bytes{4096}).value);
+    exchange->body.from = exchange->call.who.user;
     const bool announced_too_large = input.tryGetLength().orDefault(0) > most;
     kj::Promise<Result<>> read = announced_too_large ? kj::Promise<Result<>>(Result<>{})
                                                      : read_body(front_, input, exchange->body, most);

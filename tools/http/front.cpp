@@ -36,13 +36,17 @@ void Front::check_intake() const {
                 "try again in a moment");
 }
 
-Lifetime Front::body_room(std::size_t bytes) {
-  constexpr std::size_t most = std::size_t{256} << 20U;
-  if (body_bytes + bytes > most) {
+Lifetime Front::body_room(const UserName& user, std::size_t bytes) {
+  constexpr std::size_t most_of_one = std::size_t{128} << 20U;
+  if (body_bytes_of[user] + bytes > most_of_one || body_bytes + bytes > 4 * most_of_one) {
     throw Failure(Fault::Busy, "too many large requests are under way; try again in a moment");
   }
   body_bytes += bytes;
-  return on_drop([this, bytes] { body_bytes -= bytes; });
+  body_bytes_of[user] += bytes;
+  return on_drop([this, user, bytes] {
+    body_bytes -= bytes;
+    body_bytes_of[user] -= bytes;
+  });
 }
 
 void Front::count_failed_login(const std::string& address) {

@@ -28,7 +28,7 @@ struct Front {
   void count_request(const Principal& who);
   void check_intake() const;
   // For so much more of a request's body.
-  [[nodiscard]] Lifetime body_room(std::size_t bytes);
+  [[nodiscard]] Lifetime body_room(const UserName& user, std::size_t bytes);
   void count_failed_login(const std::string& address);
   [[nodiscard]] Lifetime stream_seat(const Principal& who);
 
@@ -52,6 +52,7 @@ struct Front {
   Throttle logins;
   std::map<UserName, Lifetime> streams;
   std::size_t body_bytes = 0;  // Of all requests under way.
+  std::map<UserName, std::size_t> body_bytes_of;
 };
 
 kj::Promise<void> write_bytes(kj::AsyncOutputStream& output, std::string bytes);

@@ -60,14 +60,14 @@ void get_health(Service& /*service*/, const Call& /*call*/, const Reply<Answer>&
   done(Answer{.json = Value::of("ok")});
 }
 
-// These two read every node and every live task, which must hold up no other request.
+// These two read every node and every live task, which must hold up no list and no submission.
 void get_status(Service& service, const Call& call, const Reply<Answer>& done) {
-  service.search(
+  service.reckon(
       [&service, user = call.who.user, done] { done(guarded([&] { return status_of(service, user); })); });
 }
 
 void list_nodes(Service& service, const Call& /*call*/, const Reply<Answer>& done) {
-  service.search([&service, done] { done(guarded([&] { return nodes_of(service); })); });
+  service.reckon([&service, done] { done(guarded([&] { return nodes_of(service); })); });
 }
 
 void apply_config(Service& service, const Call& call, const Reply<Answer>& done) {
