@@ -44,6 +44,7 @@ struct Controller {
   std::shared_ptr<Live<ClusterConfig>> config = std::make_shared<Live<ClusterConfig>>();
   std::shared_ptr<Live<NodeRules>> rules = std::make_shared<Live<NodeRules>>();
   Epoch epoch;
+  std::size_t nodes_at_start = 0;
   bool paused = false;  // No task is placed.
   bool local = false;   // Its nodes are in this process, so they are never silent and need no lease.
   std::function<Link&(const NodeName&)> link_to;

@@ -51,6 +51,7 @@ class NodeShell {
       stored_ = start.record;
       keeper_ = NodeKeeper(stored_.value_or(Node{.name = name_, .unsurveyed = start.newcomer}),
                            controller_->local, self_.uptime());
+      keeper_.presence().expect_among(controller_->nodes_at_start);
       if (stored_) self_.send(pool_address(stored_->pool), NodeChanged{*stored_});
       tell_quarantine();
       roll_.expect(start.tasks);

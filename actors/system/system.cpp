@@ -62,6 +62,7 @@ void System::run_controller(const ControllerWiring& wiring) {
   controller = {.store = wiring.store,
                 .logs = wiring.logs,
                 .epoch = wiring.epoch,
+                .nodes_at_start = read_nodes(*wiring.store->snapshot()).size(),
                 .paused = wiring.paused,
                 .local = !wiring.config.nodes.empty(),
                 .link_to = wiring.link_to,

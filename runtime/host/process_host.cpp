@@ -148,7 +148,10 @@ void ProcessHost::discard(const RunKey& run, Reply<> done) {
   threads_.sample.post([this, run] { reader_.forget(run); });
   threads_.control.post([this, run, done = std::move(done)] {
     runs_.erase(run);
-    threads_.cleanup.post([folder = folder_of(run), done] { done(remove_run(folder)); });
+    // In a restart, the next attempt starts just now, and would wait for the kernel's lock on control groups.
+    const auto timer = std::make_shared<Lifetime>();
+    *timer =
+        threads_.cleanup.after(40ms, [folder = folder_of(run), done, timer] { done(remove_run(folder)); });
   });
 }
 

@@ -300,7 +300,8 @@ void Shim::finish(Exit exit) {
   accept_agent();
   status_.exit = std::move(exit);
   for (const Fd& agent : agents_) notify(agent);
-  remove_groups(launch_.confinement);
+  // The agent that made its plan removes them with the run's folder, when no restart waits for the kernel.
+  if (agents_.empty() || getppid() != parent_) remove_groups(launch_.confinement);
 }
 
 }  // namespace troupe

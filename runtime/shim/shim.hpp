@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <chrono>
 #include <map>
 #include <optional>
@@ -47,6 +49,7 @@ class Shim {
   void notify(const Fd& agent) const;
   void finish(Exit exit);
 
+  pid_t parent_ = getppid();
   Launch launch_;
   RunFolder folder_;
   LogWriter log_;

@@ -19,7 +19,10 @@ Presence::Presence(Uptime start, Duration longest_lease, bool known_silent)
       hung_up_(known_silent),
       leases_{{.length = longest_lease, .ends = start + with_margin(longest_lease)}} {}
 
+void Presence::expect_among(std::size_t nodes) { time_to_return_ = 10ms * static_cast<std::int64_t>(nodes); }
+
 void Presence::heard(Uptime now) {
+  time_to_return_ = {};
   heard_at_ = now;
   ever_heard_ = true;
   hung_up_ = false;
@@ -52,7 +55,8 @@ void Presence::doubt(bool doubting, Uptime now, const ClusterSettings& settings)
 
 Contact Presence::judge(Uptime now, const ClusterSettings& settings) const {
   const Duration silence = now - heard_at_;
-  if (!hung_up_ && silence < std::max(settings.patience(), 5 * agents_beat_)) {
+  if (!hung_up_ && silence < std::max({settings.patience(), 5 * agents_beat_,
+                                       std::min(time_to_return_, settings.lease)})) {
     return {.reach = ever_heard_ ? Contact::Reach::Heard : Contact::Reach::Unknown};
   }
   const bool excused = doubting_ || now < excused_until_;

@@ -15,6 +15,8 @@ class Presence {
   // A controller before this one may have just granted `longest_lease`.
   Presence(Uptime start, Duration longest_lease, bool known_silent);
 
+  // So many nodes come back to a controller that has started, and take their turns at its door.
+  void expect_among(std::size_t nodes);
   void heard(Uptime now);
   void hung_up() { hung_up_ = true; }
   // From the agent's heartbeat. Until it has taken up a shorter beat, it is judged by its own.
@@ -43,6 +45,7 @@ class Presence {
   Uptime ticked_at_;
   Uptime excused_until_;
   Duration agents_beat_{};
+  Duration time_to_return_{};
   Duration tick_period_{};
   bool ever_heard_ = false;
   bool hung_up_;
