@@ -33,8 +33,8 @@ void LogIntake::take(NodeName from, std::vector<LogParcel> parcels, Reply<std::v
       done(receipts);
       return;
     }
-    // On a thread of its own, so that other nodes' lines do not wait for the disk.
-    syncer_.post([this, complete, receipts, done] {
+    // On another thread, so that other nodes' lines do not wait for the disk.
+    syncers_.at(syncs_++ % syncers_.size()).post([this, complete, receipts, done] {
       done(guarded([&] {
         for (const RunKey& run : complete) must(LogFiles(root_, run).sync());
         return must(receipts);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 
 #include "runtime/base/reply.hpp"
@@ -24,7 +25,10 @@ class LogIntake {
 
   Path root_;
   Belongs belongs_;
-  Worker syncer_{"log-sync"};
+  // A gang's logs end together, and its restart waits for them all.
+  std::array<Worker, 4> syncers_{Worker("log-sync"), Worker("log-sync"), Worker("log-sync"),
+                                 Worker("log-sync")};
+  std::size_t syncs_ = 0;  // Only on the writer's thread.
   Worker writer_{"log-intake"};
 };
 

@@ -27,6 +27,23 @@ TEST_CASE("a node that returns gets no lease until its leased tasks have heard s
   CHECK(keeper.grant(view, config, Uptime{})->length == config.lease);
 }
 
+TEST_CASE("a large cluster has longer to return to a new controller, but only once and within a lease") {
+  using enum Contact::Reach;
+  const ClusterSettings settings;
+  const auto among = [](std::size_t nodes) {
+    Presence presence(Uptime{}, {}, false);
+    presence.expect_among(nodes);
+    return presence;
+  };
+  CHECK(among(4).judge(Uptime{11s}, settings).reach == Silent);
+  CHECK(among(5000).judge(Uptime{49s}, settings).reach == Unknown);
+  CHECK(among(5000).judge(Uptime{51s}, settings).reach == Silent);
+  CHECK(among(20000).judge(Uptime{61s}, settings).reach == Silent);
+  Presence returned = among(5000);
+  returned.heard(Uptime{1s});
+  CHECK(returned.judge(Uptime{12s}, settings).reach == Silent);
+}
+
 TEST_CASE("an agent counts a lease from when it asked, and only with the state that it was granted for") {
   Exchange exchange({1}, {1});
   const Header newer{.stamp = {.epoch = {1}, .version = 2}, .seen = exchange.own()};
