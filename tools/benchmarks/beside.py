@@ -162,10 +162,10 @@ def run(names: list[str], binary: Path) -> None:
     print(f"{'':16}{'Slurm':>8}{'Troupe':>8}{'ratio':>8}")
     for name in names:
         figures = []
-        for make in (Slurm, lambda folder: Troupe(binary, folder)):
+        for peer in (True, False):
             with tempfile.TemporaryDirectory() as folder:
                 os.chmod(folder, 0o755)  # Munge insists.
-                cluster: Scheduler = make(Path(folder))
+                cluster: Scheduler = Slurm(Path(folder)) if peer else Troupe(binary, Path(folder))
                 try:
                     cluster.open()
                     figures.append(MEASURES[name](cluster))

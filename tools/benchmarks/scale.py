@@ -89,7 +89,8 @@ def start_and_restart(fleet: Fleet, client: Client, gpus: int) -> tuple[float, f
 
 def scale_gang(fleet: Fleet) -> Figures:
     """A gang of 1,024 replicas for 5,000 nodes, until all have started; and from a crash; medians of 3"""
-    client, figures = fleet.clients("user", 1)[0], {}
+    client = fleet.clients("user", 1)[0]
+    figures: Figures = {}
     for gpus, size in ((1, "one GPU"), (8, "one node")):
         starts, restarts = zip(*(start_and_restart(fleet, client, gpus) for _ in range(3)))
         figures |= {f"ms to start, {size} each": statistics.median(starts),
