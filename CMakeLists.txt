@@ -1,4 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
+
+# Before project(), which would fill in defaults of its own.
+set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build")
+set(CMAKE_CXX_FLAGS_RELEASE -O2 CACHE STRING "The flags of an optimised build")
 project(troupe VERSION 0.1.0 LANGUAGES C CXX)
 
 set(CMAKE_CXX_STANDARD 20)

@@ -28,6 +28,7 @@ enum WorkloadType {
   mpi @4;
   ray @5;
   service @6;
+  slurm @7;  # A Plan says `command` and has `slurm`, so that an older agent can read it and refuse it.
 }
 
 enum TaskClass {
@@ -35,6 +36,42 @@ enum TaskClass {
   standard @1;
   spot @2;
   idle @3;
+}
+
+struct Variation {
+  # What a role or an init step has in place of the task's own. An empty part changes nothing.
+
+  image @0 :Text;
+  args @1 :List(Text);  # For the image's entry point, or for a batch script.
+  workdir @2 :Text;
+  env @3 :List(Pair);
+}
+
+struct InitStep {
+  # A container that runs to its end before a replica's command.
+
+  name @0 :Text;
+  script @1 :Text;
+  argv @2 :List(Text);
+  own @3 :Variation;
+}
+
+struct SlurmJob {
+  tasks @0 :UInt32;
+  cpusPerTask @1 :UInt32;
+  gpusPerTask @2 :UInt32;
+  output @3 :Text;  # These three are patterns of file names.
+  error @4 :Text;
+  input @5 :Text;
+  append @6 :Bool;
+  signal @7 :UInt8;
+  signalBefore @8 :Int64;  # The time limit.
+  signalShell @9 :Bool;    # It is for the script, and not for what `srun` runs.
+}
+
+struct ArrayPlace {
+  array @0 :UInt64;
+  index @1 :UInt32;
 }
 
 struct Role {
@@ -47,6 +84,9 @@ struct Role {
   fromSpec @6 :Bool;  # Its size and models are those of whichever candidate spec is placed.
   node @7 :Text;      # A probe's roles each run on one given node, ready or not.
   storage @8 :Int64;  # Its quota of ephemeral storage.
+  slots @9 :UInt32;   # Processes that a launcher starts in each replica; 0 is one for each GPU.
+  own @10 :Variation;
+  init @11 :List(InitStep);
 }
 
 struct Spec {
@@ -100,6 +140,13 @@ struct Plan {
   preferredNodes @22 :List(Text);
   surroundings @23 :Surroundings.Surroundings;
   debugHold @24 :Int64;  # How long a Ray cluster outlasts its job.
+  array @25 :Text;       # Its range, which its members share.
+  nodes @26 :List(Text);  # The only ones that it may use.
+  spread @27 :Bool;       # No two replicas share a node.
+  exclusive @28 :Bool;    # Each has a whole node: `specs` are the sizes of its pool's.
+  decider @29 :Text;      # The role whose end is the task's.
+  slurm @30 :SlurmJob;
+  sparesHangs @31 :Bool;  # A hang is only reported.
 }
 
 struct RunKey {
@@ -212,6 +259,7 @@ struct Profile {
   capacity @3 :Capacity;
   version @4 :Text;
   condition @5 :Surroundings.Condition;
+  leavesAt @6 :Int64;  # The machine is only lent: what runs there then is evicted, and it is removed.
 }
 
 enum OnLapse {

@@ -50,6 +50,9 @@ struct Gang {
   peers @1 :List(Peer);     # By replica index; for version 1 of the link.
   owner @2 :Text;           # Whom the replicas run as.
   peerTable @3 :PeerTable;  # In its place, from version 2.
+  member @4 :Common.ArrayPlace;
+  name @5 :Text;  # These two are only for a batch script.
+  timeLeft @6 :Int64;
 }
 
 struct DesiredReplica {
@@ -103,6 +106,7 @@ struct Observation {
   image @8 :Text;
   milestones @9 :List(Milestone);  # Of its preparation. The list only grows.
   knowsSurroundings @10 :Bool;     # Without it, a task that has any is not released.
+  knowsImports @11 :Bool;          # The same for arrays, batch scripts, files and what only some roles have.
 }
 
 struct Report {

@@ -29,6 +29,7 @@ enum Substatus {
   stalled @7;
   diagnosing @8;
   debugHolding @9;
+  blocked @10;
 }
 
 enum Reason {
@@ -64,6 +65,9 @@ enum Reason {
   containerRuntime @29;
   healthCheck @30;
   gpuFault @31;
+  dependency @32;
+  arrayLimit @33;
+  dependencyFailed @34;
 }
 
 enum Priority {
@@ -119,6 +123,20 @@ struct Cause {
   advice @7 :Text;
 }
 
+struct Dependency {
+  enum Outcome {
+    success @0;
+    failure @1;
+    any @2;
+    start @3;
+    each @4;
+  }
+
+  task @0 :UInt64;
+  outcome @1 :Outcome;
+  met @2 :Bool;
+}
+
 struct TaskState {
   id @0 :UInt64;
   owner @1 :Text;
@@ -147,6 +165,11 @@ struct TaskState {
   image @24 :Text;     # The digest that its tag stood for when it was first placed.
   cloned @25 :Bool;    # Then it is a clone of `parent`.
   shared @26 :List(Text);  # The users who may see it.
+  after @27 :List(Dependency);
+  members @28 :UInt32;  # Of an array. Their ids follow its own.
+  member @29 :Common.ArrayPlace;
+  awaitsTurn @30 :Bool;   # Its array has not let it queue yet.
+  eligibleAt @31 :Int64;  # When the last of those ceased to hold it back.
 }
 
 struct Attempt {
@@ -428,4 +451,5 @@ struct Member {
   joinedAt @3 :Int64;
   removedAt @4 :Int64;
   rejoined @5 :Bool;  # The name was removed before.
+  departed @6 :Bool;  # It left by itself, so its join token may be used again.
 }

@@ -48,6 +48,9 @@ struct Launch {
   mounts @15 :List(Surroundings.Mount);
   masked @16 :List(Text);  # Secrets, which its output must not show.
   healthCheck @17 :Surroundings.HealthCheck;
+  files @18 :List(Common.Pair);  # To create inside its container, by path.
+  name @19 :Text;                # Of an init step.
+  init @20 :List(Launch);        # Each runs to its end first.
 }
 
 struct StartMarker {

@@ -28,6 +28,8 @@ struct Mount {
   folder @8 :Text;       # Within the fence.
   create @9 :Bool;       # The folder, if it is missing.
   quotas @10 :List(FolderQuota);
+  scratch @11 :Bool;     # It is no volume, but a folder of this name that starts empty in each replica.
+  only @12 :List(Text);  # The roles and init steps that have it; all, if empty.
 }
 
 struct HealthCheck {
@@ -36,6 +38,12 @@ struct HealthCheck {
   script @2 :Text;  # With this or `argv`, the port does not count.
   argv @3 :List(Text);
   timeout @4 :Int64;
+}
+
+struct File {
+  # It is created inside a replica's image.
+  path @0 :Text;
+  content @1 :Text;
 }
 
 struct Surroundings {
@@ -50,6 +58,7 @@ struct Surroundings {
   mounts @3 :List(Mount);
   ports @4 :List(NamedPort);
   healthCheck @5 :HealthCheck;
+  files @6 :List(File);
 }
 
 struct StorageRules {

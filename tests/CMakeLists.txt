@@ -13,7 +13,7 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/scenarios/pool ${CMAKE_CURRENT_BINA
 file(GLOB fuzz_targets CONFIGURE_DEPENDS fuzz/*.cpp)
 add_library(fuzz-targets OBJECT ${fuzz_targets})
 target_compile_options(fuzz-targets PRIVATE -O0)
-target_link_libraries(fuzz-targets PRIVATE views codec monitoring uploads)
+target_link_libraries(fuzz-targets PRIVATE views importers codec monitoring uploads)
 
 # The tests of GPUs put its folder on an agent's library path.
 add_library(nvidia-ml SHARED nvml/stand_in.cpp)

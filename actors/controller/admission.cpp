@@ -172,25 +172,30 @@ class AdmissionShell {
   std::vector<TaskId> create(Submit& submit, Batch& batch) {
     std::vector<TaskId> ids;
     for (ResolvedTask& resolved : submit.tasks) {
-      ids.push_back({++last_.value});
       PlanDigest digest = write_plan(batch, resolved.plan);
       if (!round_.plans.insert(digest).second) batch.pop_back();
       SharedPlan plan =
           controller_->plans->share(digest, std::make_shared<const TaskPlan>(std::move(resolved.plan)));
-      Changes changes;
-      Task task = admit({.owner = submit.owner,
-                         .origin = submit.origin,
-                         .key = submit.key,
-                         .settings = std::move(resolved.settings),
-                         .plan = std::move(plan),
-                         .digest = std::move(digest),
-                         .parent = resolved.parent,
-                         .cloned = resolved.cloned},
-                        ids.back(), self_.now(), changes);
-      IndexKeys indexed;
-      write_changes(batch, task, changes, indexed);
-      round_.created[ids.back()] = std::make_unique<Newcomer>(
-          Newcomer{.task = std::move(task), .seat = submit.seats.empty() ? nullptr : submit.seats.front()});
+      const TaskId first{last_.value + 1};
+      for (Applicant& applicant : applicants_of({.owner = submit.owner,
+                                                 .origin = submit.origin,
+                                                 .key = submit.key,
+                                                 .held = resolved.held,
+                                                 .settings = std::move(resolved.settings),
+                                                 .plan = std::move(plan),
+                                                 .digest = std::move(digest),
+                                                 .parent = resolved.parent,
+                                                 .cloned = resolved.cloned,
+                                                 .member = resolved.member},
+                                                resolved.after, first, ids)) {
+        Changes changes;
+        Task task = admit(std::move(applicant), {++last_.value}, self_.now(), changes);
+        IndexKeys indexed;
+        write_changes(batch, task, changes, indexed);
+        round_.created[last_] = std::make_unique<Newcomer>(
+            Newcomer{.task = std::move(task), .seat = submit.seats.empty() ? nullptr : submit.seats.front()});
+      }
+      ids.push_back(first);
     }
     if (submit.trail && !ids.empty()) {
       submit.trail->tasks.insert(submit.trail->tasks.end(), ids.begin(), ids.end());

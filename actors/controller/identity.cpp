@@ -8,7 +8,9 @@ namespace troupe {
 
 namespace {
 
-Batch expulsion(const Snapshot& snapshot, const NodeName& name, bool force, Time now) {
+Batch expulsion(const Snapshot& snapshot, const Expel& expel, Time now) {
+  const NodeName& name = expel.name;
+  const bool force = expel.force;
   auto member = read_member(snapshot, name);
   if (!member || (member->removed_at && !read_node(snapshot, name))) {
     throw Failure(Fault::NotFound,
@@ -25,6 +27,7 @@ Batch expulsion(const Snapshot& snapshot, const NodeName& name, bool force, Time
         text("node {} still runs replicas that the store never knew; add --force to end them", name));
   }
   member->removed_at = now;
+  member->departed = expel.departing;
   return {write_member(*member)};
 }
 
@@ -77,8 +80,9 @@ class IdentityShell {
   }
 
   void on(const Expel& expel) {
-    const auto decide = [name = expel.name, force = expel.force, now = self_.now()](
-                            const Snapshot& snapshot) { return expulsion(snapshot, name, force, now); };
+    const auto decide = [expel, now = self_.now()](const Snapshot& snapshot) {
+      return expulsion(snapshot, expel, now);
+    };
     transactions_.add({.decide = decide, .then = tell_node(expel.name, expel.done), .trail = expel.trail});
   }
 

@@ -153,6 +153,7 @@ struct Expel {
   bool force = false;
   Reply<> done;
   Trail trail;
+  bool departing = false;  // Its time is up.
 };
 
 using IdentityActor = Accepts<IssueToken, RevokeTokens, Join, Expel, Loaded<Batch>, Written>;
@@ -234,8 +235,15 @@ struct Recall {
 struct Judged {
   Result<Verdict> result;
 };
-using TaskActor = Accepts<Offer, Waiting, RoomElsewhere, Preempt, Observed, Contact, Ask, Recall, Judged,
-                          Tick, Loaded<std::optional<Task>>, Written, Flush, Retry>;
+// Another task, which it follows, may have changed: the Feed has said so, or that task has answered.
+struct Nudge {
+  TaskId task;
+  bool answered = false;
+  bool failed = false;
+};
+using TaskActor =
+    Accepts<Offer, Waiting, RoomElsewhere, Preempt, Observed, Contact, Ask, Recall, Judged, Nudge,
+            Loaded<Tidings>, Resend, Tick, Loaded<std::optional<Task>>, Written, Flush, Retry>;
 inline Address<TaskActor> task_address(TaskId task) { return {text("task/{}", task)}; }
 
 // Supervisor

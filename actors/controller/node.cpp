@@ -163,15 +163,12 @@ class NodeShell {
     flush_.arrived();
     if (!loaded_ || retired_) return;
     const SharedConfig config = controller_->config->get();
-    for (auto& [task, replicas] : view_.take_news()) {
-      self_.send(task_address(task), Observed{std::move(replicas)});
-    }
-    keeper_.judge(view_, *config, {.now = self_.now(), .uptime = self_.uptime()});
-    for (const TaskId task : view_.take_uncontacted()) self_.send(task_address(task), view_.contact());
+    tell_tasks(*config);
     tell_health();
     // The agent kills whatever a message leaves out, so none goes before every task has spoken.
     if (!roll_.complete()) return;
     keeper_.survey(view_, config, self_.uptime());
+    if (keeper_.departs(view_, self_.now())) depart();
     send_desired();
     if (const auto pace = keeper_.take_pace(view_, *config)) link_.send(encode<NodeMessage>(*pace));
     if (keeper_.parted(view_, *config)) parting_({});
@@ -200,8 +197,29 @@ class NodeShell {
  private:
   // Each heartbeat does a tick's work, so an idle node wakes only for those.
   void put_off_tick() {
-    if (controller_->local || keeper_.record().cordon.deadline) return;
+    if (controller_->local || keeper_.record().cordon.deadline || keeper_.record().profile.leaves_at) return;
     tick_ = self_.after<Tick>(controller_->config->get()->heartbeat() * 3 / 2);
+  }
+
+  void tell_tasks(const ClusterConfig& config) {
+    auto news = view_.take_news();
+    keeper_.judge(view_, config, {.now = self_.now(), .uptime = self_.uptime()});
+    const auto tell_contact = [&] {
+      for (const TaskId task : view_.take_uncontacted()) self_.send(task_address(task), view_.contact());
+    };
+    // Slurm signals the replicas together with their agent, and they are evicted, not at fault.
+    if (const auto& profile = view_.profile(); profile && profile->leaves_at && view_.contact().evict) {
+      tell_contact();
+    }
+    for (auto& [task, replicas] : news) self_.send(task_address(task), Observed{std::move(replicas)});
+    tell_contact();
+  }
+
+  // It asks again until it is no member.
+  void depart() {
+    if (self_.uptime() < next_departure_) return;
+    next_departure_ = self_.uptime() + 1s;
+    self_.send(identity_address(), Expel{.name = name_, .force = true, .departing = true});
   }
 
   void send_desired() {
@@ -280,6 +298,7 @@ class NodeShell {
   Batch trails_;  // Of those.
   Reply<> parting_;
   Sighting sighting_;
+  Uptime next_departure_;
   FlushLater flush_;
   Lifetime retry_;
   Reminder reminder_;

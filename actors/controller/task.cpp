@@ -1,5 +1,6 @@
 #include "actors/common/shell.hpp"
 #include "actors/controller/controller.hpp"
+#include "actors/controller/lookout.hpp"
 #include "actors/controller/monitors.hpp"
 #include "persistence/records/audit.hpp"
 #include "persistence/records/tasks.hpp"
@@ -29,6 +30,7 @@ class TaskShell {
   }
 
   void on(Retry /*retry*/) {
+    reloaded_ = true;
     load(self_, [id = id_, plans = controller_->plans](const Snapshot& snapshot) {
       auto task = TaskReader(snapshot).task(id);
       if (task) task->plan = plans->share(task->state.plan, task->plan);
@@ -48,6 +50,9 @@ class TaskShell {
     indexed_ = index_keys(task_);
     claims_.clear();
     judging_ = false;
+    if (!followed_by(task_.state).empty() && !is_final(task_.state.status)) {
+      lookout_ = std::make_unique<Lookout>(self_, task_.state, reloaded_);
+    }
     changes_ = {.attempt = true};
     act();
   }
@@ -58,6 +63,18 @@ class TaskShell {
   void on(Preempt preempt) { take(std::move(preempt)); }
   void on(Contact contact) { take(std::move(contact)); }
   void on(Observed observed) { take(std::move(observed)); }
+
+  void on(const Nudge& nudge) {
+    if (lookout_) lookout_->on(nudge, task_);
+  }
+
+  void on(Resend resend) {
+    if (lookout_) lookout_->on(resend);
+  }
+
+  void on(Loaded<Tidings> loaded) {
+    if (lookout_ && lookout_->accepts(loaded)) take(std::move(*loaded.result));
+  }
 
   void on(Tick tick) {
     deadline_.reset();
@@ -177,6 +194,7 @@ class TaskShell {
       retire();
       return;
     }
+    if (lookout_) lookout_->ask_members(task_);
     const Moment now = moment();
     supervise(now.now);
     if (const auto due = next_deadline(task_, now); due != deadline_) {
@@ -241,6 +259,7 @@ class TaskShell {
       for (const Reply<>& reply : std::exchange(*replies, {})) reply(failure(result.error()));
     }
     inbox_.clear();
+    lookout_.reset();
     trails_.clear();
     deadline_.reset();
     return true;
@@ -291,6 +310,8 @@ class TaskShell {
   bool judging_ = false;
   bool hurried_ = false;
   std::optional<Time> deadline_;
+  bool reloaded_ = false;
+  std::unique_ptr<Lookout> lookout_;
   FlushLater flush_;
   Lifetime tick_;
   Lifetime retry_;

@@ -9,7 +9,7 @@ namespace troupe {
 
 void write_account(Batch& batch, const Task& task) {
   const auto& finished = task.state.finished_at;
-  if (!finished || task.state.origin == Origin::Probe) return;
+  if (!finished || task.state.origin != Origin::User) return;
   batch.push_back({.key = keys::accounts + keys::moment(*finished) + keys::number(task.state.id.value),
                    .value = encode(account_of(task, *finished))});
 }
@@ -24,7 +24,7 @@ void scan_accounts(const Snapshot& snapshot, Time since, Time now,
   TaskReader reader(snapshot);
   for (const TaskId id : tasks_in(snapshot, Index::Live)) {
     const auto state = reader.state(id);
-    if (!state || state->origin == Origin::Probe) continue;
+    if (!state || state->origin != Origin::User) continue;
     Task task{.state = *state, .plan = reader.plan(*state)};
     if (state->attempt != AttemptNumber{}) task.attempts = reader.attempts(id);
     visit(account_of(task, now));

@@ -12,7 +12,7 @@
 namespace troupe {
 
 // Each format adds fields, enumerants and keys to the one before, and changes none.
-inline constexpr std::uint64_t store_format = 3;
+inline constexpr std::uint64_t store_format = 4;
 
 // Refuses a store that a newer version wrote.
 Result<> check_format(const Snapshot& snapshot);

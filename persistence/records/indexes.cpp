@@ -42,13 +42,19 @@ Entries by_owner(const Task& task, const std::string& term) {
 
 bool is_probe(const Task& task) { return task.state.origin == Origin::Probe; }
 
+// Its name stands for its array.
+bool is_member(const Task& task) { return task.state.member && !task.state.parent; }
+
 // In the order of Index.
 constexpr std::array<Definition, 11> definitions{{
     {"live", [](const Task& task) { return if_live(task, std::string(name_of(task.state.status))); }},
     {"pool", pools_claimed},
     {"node", nodes_held},
     {"owner", [](const Task& task) { return Entries{{task.state.owner.value}}; }},
-    {"name", [](const Task& task) { return by_owner(task, is_probe(task) ? "" : task.state.settings.name); }},
+    {"name",
+     [](const Task& task) {
+       return by_owner(task, is_probe(task) || is_member(task) ? "" : task.state.settings.name);
+     }},
     {"key", [](const Task& task) { return by_owner(task, task.state.key); }},
     {"plan", [](const Task& task) { return Entries{{task.state.plan.value}}; }},
     {"parent",

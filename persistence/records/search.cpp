@@ -87,6 +87,12 @@ class Ranking {
       const TaskId task{static_cast<std::uint64_t>(ids.number(row))};
       return by >= Column::Id ? Key{{}, order.number(row), task} : Key{order.word(order.code(row)), 0, task};
     };
+    if (const auto& range = search_.filter.ids) {
+      std::erase_if(rows, [&, &ids = column(Column::Id)](std::uint16_t row) {
+        return std::cmp_less(ids.number(row), range->first.value) ||
+               std::cmp_greater(ids.number(row), range->second.value);
+      });
+    }
     // Once the page is full, most blocks have no row that could enter it, and need no other column.
     if (full() && count != 0) {
       const ColumnView& order = column(by);
@@ -207,7 +213,7 @@ std::vector<Hit> search_lane(const Snapshot& snapshot, const Search& search, con
 bool indexes_suffice(const Search& search) {
   const TaskFilter& filter = search.filter;
   return !filter.status.empty() && std::ranges::none_of(filter.status, is_final) &&
-         filter.sort == SortKey::Created && !filter.since && !filter.until &&
+         filter.sort == SortKey::Created && !filter.ids && !filter.since && !filter.until &&
          std::ranges::all_of(tests_of(search), [](const Test& test) {
            return test.column == Column::Status || test.column == Column::Owner;
          });
@@ -245,6 +251,11 @@ Found find_tasks(const Snapshot& snapshot, const Search& search) {
   Found found;
   const auto by_number = blocks_of(snapshot, search.filter, found.unfiled);
   Blocks blocks(by_number.begin(), by_number.end());
+  if (const auto& range = search.filter.ids) {
+    std::erase_if(blocks, [&](const auto& block) {
+      return block.first < range->first.value / block_size || block.first > range->second.value / block_size;
+    });
+  }
   const bool descending = search.filter.descending();
   if (descending) std::ranges::reverse(blocks);
   if (search.filter.sort == SortKey::Created && search.after) {

@@ -107,7 +107,7 @@ std::vector<PastRun> TaskReader::past_runs(const PoolName& pool, std::size_t mos
   std::map<PlanDigest, SharedPlan> plans;
   each_state([&](const TaskState& state) {
     if (state.started_at && state.finished_at && state.cause.reason != Reason::Preempted &&
-        state.origin != Origin::Probe) {
+        state.origin == Origin::User) {
       SharedPlan& ran = plans[state.plan];
       if (!ran) ran = plan(state);
       if ((state.actual_pool.value.empty() ? ran->pool : state.actual_pool) == pool) {

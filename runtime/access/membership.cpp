@@ -25,7 +25,7 @@ Result<Member> admit_member(const Application& application, const std::optional<
                    "a login machine speaks for every user, so its join token must come from root or the "
                    "controller's user");
   }
-  if (known && known->removed_at >= granted.created_at) {
+  if (known && !known->departed && known->removed_at >= granted.created_at) {
     return failure(
         Fault::Unauthenticated,
         text("{} was removed after this token was made; ask an administrator for a new one", name));

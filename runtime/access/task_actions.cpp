@@ -28,9 +28,9 @@ Strings actions_on(const TaskState& state, const TaskPlan& plan, const Principal
   offer("label", changes);
   offer("share", changes);
   offer("visibility", changes && !plan.project.empty());
-  offer("exec", may(Action::EnterTask) && as_owner && state.status == Status::Running);
+  offer("exec", may(Action::EnterTask) && as_owner && state.status == Status::Running && !state.is_array());
   offer("bisect", changes && may(Action::Submit) && state.attempt != AttemptNumber{} && !plan.is_probe());
-  offer("register", changes && state.status == Status::Succeeded && has_command);
+  offer("register", changes && state.status == Status::Succeeded && has_command && !state.is_array());
   return actions;
 }
 

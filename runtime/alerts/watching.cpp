@@ -3,11 +3,18 @@
 namespace troupe {
 namespace {
 
+// An array's status stands for those of its members, so that a sweep does not send thousands of notices.
+// All else happens only to the members.
+bool is_about(const AlertRule& rule, const TaskState& state) {
+  if (rule.task == state.id) return true;
+  if (!state.member || state.parent) return !rule.task;
+  return rule.trigger != Trigger::Status && rule.task.value_or(state.member->array) == state.member->array;
+}
+
 bool covers(const Watcher& watcher, const Task& task) {
   const AlertRule& rule = watcher.rule;
   const TaskState& state = task.state;
-  return rule.trigger != Trigger::Node && state.origin != Origin::Probe &&
-         rule.task.value_or(state.id) == state.id &&
+  return rule.trigger != Trigger::Node && state.origin != Origin::Probe && is_about(rule, state) &&
          (rule.project.empty() || rule.project == task.plan->project) &&
          (rule.pool.value.empty() || rule.pool == task.plan->pool) &&
          (state.owner == rule.owner ||

@@ -33,6 +33,7 @@ static void put(schema::Member::Builder out, const Member& member) {
   out.setJoinedAt(micros(member.joined_at));
   out.setRemovedAt(micros(member.removed_at));
   out.setRejoined(member.rejoined);
+  out.setDeparted(member.departed);
 }
 
 static Member get(schema::Member::Reader in) {
@@ -41,7 +42,8 @@ static Member get(schema::Member::Reader in) {
           .login_only = in.getLoginOnly(),
           .joined_at = time_at(in.getJoinedAt()),
           .removed_at = if_set(time_at(in.getRemovedAt())),
-          .rejoined = in.getRejoined()};
+          .rejoined = in.getRejoined(),
+          .departed = in.getDeparted()};
 }
 
 void put(schema::Refusal::Builder out, const Error& error) {

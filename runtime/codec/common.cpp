@@ -141,90 +141,6 @@ Sample get(schema::Sample::Reader in) {
           .storage = in.hasStorage() ? std::optional(get(in.getStorage())) : std::nullopt};
 }
 
-void put(schema::Plan::Builder out, const TaskPlan& plan) {
-  out.setType(static_cast<schema::WorkloadType>(plan.type));
-  put_each(out.initRoles(count(plan.roles)), plan.roles, [](schema::Role::Builder each, const Role& role) {
-    each.setName(view(role.name));
-    each.setReplicas(role.replicas);
-    put(each.initResources(), role.resources);
-    put(each.initGpuModels(count(role.gpu_models)), role.gpu_models);
-    each.setScript(view(role.command.script));
-    put(each.initArgv(count(role.command.argv)), role.command.argv);
-    each.setFromSpec(role.from_spec);
-    each.setStorage(role.storage.value);
-    if (role.node) each.setNode(view(role.node->value));
-  });
-  out.setPool(view(plan.pool.value));
-  out.setProject(view(plan.project));
-  out.setTaskClass(static_cast<schema::TaskClass>(plan.task_class));
-  put(out.initExclude(count(plan.exclude)), plan.exclude);
-  out.setWorkdir(view(plan.workdir));
-  put(out.initEnv(count(plan.env)), plan.env);
-  put(out.initInheritedEnv(count(plan.inherited_env)), plan.inherited_env);
-  out.setGrace(plan.grace.count());
-  out.setRestarts(plan.recovery.restarts);
-  out.setResubmits(plan.recovery.resubmits);
-  out.setFaultTolerant(plan.recovery.enabled);
-  put(out.initFatalCodes(count(plan.recovery.fatal_codes)), plan.recovery.fatal_codes);
-  put(out.initFatalPatterns(count(plan.recovery.fatal_patterns)), plan.recovery.fatal_patterns);
-  out.setDebug(plan.debug);
-  out.setDebugHold(plan.debug_hold.count());
-  if (plan.surroundings != Surroundings{}) put(out.initSurroundings(), plan.surroundings);
-  put(out.initPreferredNodes(count(plan.preferred_nodes)), plan.preferred_nodes);
-  put_each(out.initSpecs(count(plan.specs)), plan.specs, [](schema::Spec::Builder each, const Spec& spec) {
-    each.setName(view(spec.name));
-    put(each.initResources(), spec.resources);
-    put(each.initGpuModels(count(spec.gpu_models)), spec.gpu_models);
-  });
-  put(out.initFallbackPools(count(plan.fallback_pools)), plan.fallback_pools);
-  out.setOneNetworkGroup(plan.network.one_group);
-  out.setNetworkGroup(view(plan.network.within));
-  out.setInside(plan.inside.value_or(TaskId{}).value);
-  if (plan.monitoring != Monitoring{}) put(out.initMonitoring(), plan.monitoring);
-}
-
-TaskPlan get(schema::Plan::Reader in) {
-  const auto role = [](schema::Role::Reader each) {
-    return Role{.name = get(each.getName()),
-                .replicas = each.getReplicas(),
-                .resources = get(each.getResources()),
-                .gpu_models = get(each.getGpuModels()),
-                .command = {.script = get(each.getScript()), .argv = get(each.getArgv())},
-                .from_spec = each.getFromSpec(),
-                .node = if_set(NodeName{get(each.getNode())}),
-                .storage = {each.getStorage()}};
-  };
-  const auto spec = [](schema::Spec::Reader each) {
-    return Spec{.name = get(each.getName()),
-                .resources = get(each.getResources()),
-                .gpu_models = get(each.getGpuModels())};
-  };
-  return {.type = from_wire<WorkloadType>(in.getType()),
-          .roles = get_each(in.getRoles(), role),
-          .pool = {get(in.getPool())},
-          .project = get(in.getProject()),
-          .task_class = from_wire<TaskClass>(in.getTaskClass()),
-          .exclude = get_names<NodeName>(in.getExclude()),
-          .workdir = get(in.getWorkdir()),
-          .env = get(in.getEnv()),
-          .inherited_env = get(in.getInheritedEnv()),
-          .grace = Duration{in.getGrace()},
-          .recovery = {.restarts = in.getRestarts(),
-                       .resubmits = in.getResubmits(),
-                       .enabled = in.getFaultTolerant() || in.getRestarts() != 0 || in.getResubmits() != 0,
-                       .fatal_codes = get(in.getFatalCodes()),
-                       .fatal_patterns = get(in.getFatalPatterns())},
-          .specs = get_each(in.getSpecs(), spec),
-          .fallback_pools = get_names<PoolName>(in.getFallbackPools()),
-          .network = {.one_group = in.getOneNetworkGroup(), .within = get(in.getNetworkGroup())},
-          .inside = if_set(TaskId{in.getInside()}),
-          .monitoring = get(in.getMonitoring()),
-          .debug = in.getDebug(),
-          .preferred_nodes = get_names<NodeName>(in.getPreferredNodes()),
-          .surroundings = get(in.getSurroundings()),
-          .debug_hold = Duration{in.getDebugHold()}};
-}
-
 void put(schema::RunKey::Builder out, const RunKey& key) {
   out.setTask(key.task.value);
   out.setAttempt(key.attempt.value);
@@ -325,6 +241,7 @@ void put(schema::Profile::Builder out, const Profile& profile) {
   put(out.initCapacity(), profile.capacity);
   out.setVersion(view(profile.version));
   if (profile.condition != Condition{}) put(out.initCondition(), profile.condition);
+  out.setLeavesAt(micros(profile.leaves_at));
 }
 
 Profile get(schema::Profile::Reader in) {
@@ -333,12 +250,12 @@ Profile get(schema::Profile::Reader in) {
           .network_group = get(in.getNetworkGroup()),
           .capacity = get(in.getCapacity()),
           .version = get(in.getVersion()),
-          .condition = get(in.getCondition())};
+          .condition = get(in.getCondition()),
+          .leaves_at = if_set(time_at(in.getLeavesAt()))};
 }
 
 }  // namespace mapping
 
-TROUPE_CODEC(TaskPlan, Plan)
 TROUPE_CODEC(Exit, Exit)
 
 }  // namespace troupe

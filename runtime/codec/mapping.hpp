@@ -88,6 +88,8 @@ void put(schema::Sample::Builder out, const Sample& sample);
 Sample get(schema::Sample::Reader in);
 void put(schema::Plan::Builder out, const TaskPlan& plan);
 TaskPlan get(schema::Plan::Reader in);
+void put(schema::ArrayPlace::Builder out, const ArrayPlace& place);
+ArrayPlace get(schema::ArrayPlace::Reader in);
 void put(schema::RunKey::Builder out, const RunKey& key);
 RunKey get(schema::RunKey::Reader in);
 void put(schema::GpuUse::Builder out, const GpuUse& use);

@@ -85,6 +85,9 @@ static void put(schema::Gang::Builder out, const Gang& gang) {
   put(out.initPlan(), gang.plan);
   out.setOwner(view(gang.owner.value));
   put(out.initPeerTable(), gang.peers);
+  if (gang.member) put(out.initMember(), *gang.member);
+  if (!gang.name.empty()) out.setName(view(gang.name));
+  out.setTimeLeft(gang.time_left.value_or(Duration{}).count());
 }
 
 static Gang get(schema::Gang::Reader in) {
@@ -92,7 +95,10 @@ static Gang get(schema::Gang::Reader in) {
           .peers = in.hasPeerTable()
                        ? get(in.getPeerTable())
                        : get_each(in.getPeers(), [](schema::Peer::Reader each) { return get(each); }),
-          .owner = {get(in.getOwner())}};
+          .owner = {get(in.getOwner())},
+          .member = in.hasMember() ? std::optional(get(in.getMember())) : std::nullopt,
+          .name = get(in.getName()),
+          .time_left = if_set(Duration{in.getTimeLeft()})};
 }
 
 static void put(schema::Assignment::Builder out, const Assignment& assignment) {
@@ -178,6 +184,7 @@ static void put(schema::Observation::Builder out, const Observation& observation
              each.setMessage(view(milestone.message));
            });
   out.setKnowsSurroundings(observation.knows_surroundings);
+  out.setKnowsImports(observation.knows_imports);
 }
 
 static Observation get(schema::Observation::Reader in) {
@@ -194,7 +201,8 @@ static Observation get(schema::Observation::Reader in) {
           .ports = get(in.getPorts()),
           .image = {get(in.getImage())},
           .milestones = get_each(in.getMilestones(), milestone),
-          .knows_surroundings = in.getKnowsSurroundings()};
+          .knows_surroundings = in.getKnowsSurroundings(),
+          .knows_imports = in.getKnowsImports()};
 }
 
 static void put(schema::Report::Builder out, const Report& report) {

@@ -66,9 +66,23 @@ static void put(schema::TaskState::Builder out, const TaskState& state) {
   put(out.initShared(count(state.settings.shared)), state.settings.shared);
   out.setImage(view(state.image.value));
   out.setParent(state.parent.value_or(TaskId{}).value);
+  put_each(out.initAfter(count(state.after)), state.after,
+           [](schema::Dependency::Builder each, const Dependency& dependency) {
+             each.setTask(dependency.task.value);
+             each.setOutcome(static_cast<schema::Dependency::Outcome>(dependency.on));
+             each.setMet(dependency.met);
+           });
+  out.setMembers(state.members);
+  if (state.member) put(out.initMember(), *state.member);
+  out.setAwaitsTurn(state.awaits_turn);
+  out.setEligibleAt(micros(state.eligible_at));
 }
 
 static TaskState get(schema::TaskState::Reader in) {
+  const auto dependency = [](schema::Dependency::Reader each) {
+    return Dependency{
+        .task = {each.getTask()}, .on = from_wire<Outcome>(each.getOutcome()), .met = each.getMet()};
+  };
   return {.id = {in.getId()},
           .owner = {get(in.getOwner())},
           .origin = from_wire<Origin>(in.getOrigin()),
@@ -95,7 +109,12 @@ static TaskState get(schema::TaskState::Reader in) {
           .spec = get(in.getSpec()),
           .parent = if_set(TaskId{in.getParent()}),
           .image = {get(in.getImage())},
-          .cloned = in.getCloned()};
+          .cloned = in.getCloned(),
+          .after = get_each(in.getAfter(), dependency),
+          .members = in.getMembers(),
+          .member = in.hasMember() ? std::optional(get(in.getMember())) : std::nullopt,
+          .awaits_turn = in.getAwaitsTurn(),
+          .eligible_at = if_set(time_at(in.getEligibleAt()))};
 }
 
 static void put(schema::Attempt::Builder out, const Attempt& attempt) {

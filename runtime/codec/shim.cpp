@@ -71,6 +71,10 @@ static void put(schema::Launch::Builder out, const Launch& launch) {
   put(out.initMounts(count(launch.mounts)), launch.mounts);
   put(out.initMasked(count(launch.masked)), launch.masked);
   if (launch.health_check) put(out.initHealthCheck(), *launch.health_check);
+  put(out.initFiles(count(launch.files)), launch.files);
+  out.setName(view(launch.name));
+  put_each(out.initInit(count(launch.init)), launch.init,
+           [](schema::Launch::Builder each, const Launch& step) { put(each, step); });
 }
 
 static Launch get(schema::Launch::Reader in) {
@@ -88,7 +92,10 @@ static Launch get(schema::Launch::Reader in) {
           .container = in.hasContainer() ? std::optional(get(in.getContainer())) : std::nullopt,
           .mounts = get(in.getMounts()),
           .masked = get(in.getMasked()),
-          .health_check = in.hasHealthCheck() ? std::optional(get(in.getHealthCheck())) : std::nullopt};
+          .health_check = in.hasHealthCheck() ? std::optional(get(in.getHealthCheck())) : std::nullopt,
+          .files = get(in.getFiles()),
+          .name = get(in.getName()),
+          .init = get_each(in.getInit(), [](schema::Launch::Reader each) { return get(each); })};
 }
 
 static void put(schema::StartMarker::Builder out, const StartMarker& marker) {

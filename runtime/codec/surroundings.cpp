@@ -39,6 +39,8 @@ void put(capnp::List<schema::Mount>::Builder out, const std::vector<Mount>& moun
     each.setFolder(view(mount.source.folder));
     each.setCreate(mount.source.create);
     put_quotas(each.initQuotas(count(mount.source.quotas)), mount.source.quotas);
+    each.setScratch(mount.scratch);
+    put(each.initOnly(count(mount.only)), mount.only);
   });
 }
 std::vector<Mount> get(capnp::List<schema::Mount>::Reader in) {
@@ -54,7 +56,9 @@ std::vector<Mount> get(capnp::List<schema::Mount>::Reader in) {
                    .fence = get(each.getFence()),
                    .folder = get(each.getFolder()),
                    .create = each.getCreate(),
-                   .quotas = get_quotas(each.getQuotas())}};
+                   .quotas = get_quotas(each.getQuotas())},
+        .scratch = each.getScratch(),
+        .only = get(each.getOnly())};
   });
 }
 
@@ -82,6 +86,10 @@ void put(schema::Surroundings::Builder out, const Surroundings& around) {
     each.setPort(port.second.value);
   });
   if (around.health_check) put(out.initHealthCheck(), *around.health_check);
+  put_each(out.initFiles(count(around.files)), around.files, [](auto each, const auto& file) {
+    each.setPath(view(file.first));
+    each.setContent(view(file.second));
+  });
 }
 Surroundings get(schema::Surroundings::Reader in) {
   Surroundings around{.image = get(in.getImage()),
@@ -90,6 +98,7 @@ Surroundings get(schema::Surroundings::Reader in) {
                       .mounts = get(in.getMounts())};
   for (const auto each : in.getPorts()) around.ports[get(each.getName())] = {each.getPort()};
   if (in.hasHealthCheck()) around.health_check = get(in.getHealthCheck());
+  for (const auto each : in.getFiles()) around.files[get(each.getPath())] = get(each.getContent());
   return around;
 }
 

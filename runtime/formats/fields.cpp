@@ -66,9 +66,6 @@ void Fields::read(void* object, const Place& place) const {
     if (field == fields_.end() && side_ == Side::Input) refuse_unknown(here);
     if (field == fields_.end() || item.is_null()) continue;
     field->read(object, here, field->rule);
-    if (field->rule.inactive && place.inactive != nullptr && !is_empty(field->write(object, side_))) {
-      place.inactive->push_back(here.describe());
-    }
   }
   for (const Field& field : fields_) {
     if (!field.rule.required) continue;
@@ -95,8 +92,7 @@ Value Fields::schema(const void* defaults, Schemas& schemas) const {
   Value required = Value::list();
   for (const Field& field : fields_) {
     Value property = field.schema(field.rule, side_, schemas);
-    property.set("description", Value::of(text("{}{}", field.description,
-                                               field.rule.inactive ? " Not supported yet." : "")));
+    property.set("description", Value::of(field.description));
     if (Value initial = field.write(defaults, side_);
         side_ == Side::Input && !field.rule.required && !is_empty(initial)) {
       property.set("default", std::move(initial));

@@ -17,8 +17,7 @@ struct Rule {
   std::int64_t most = 0;   // Of a number, or the length of a text or a collection. 0 is no limit.
   Result<> (*check)(std::string_view) = nullptr;  // Of a text, each text in a list, or each key of a map.
   bool required = false;
-  bool sparse = false;    // Left out of output when it is null.
-  bool inactive = false;  // Read and checked, but this version cannot act on it.
+  bool sparse = false;  // Left out of output when it is null.
 };
 
 // People write inputs, so those take units and refuse unknown keys. Outputs hold plain numbers.
@@ -28,12 +27,9 @@ enum class Side : std::uint8_t { Input, Output };
 struct Place {
   const Value& value;
   const Place* parent = nullptr;
-  Strings* inactive = nullptr;  // Gets the places of the inactive fields that are set.
   Side side = Side::Input;
 
-  [[nodiscard]] Place child(const Value& item) const {
-    return {.value = item, .parent = this, .inactive = inactive, .side = side};
-  }
+  [[nodiscard]] Place child(const Value& item) const { return {.value = item, .parent = this, .side = side}; }
   // "task.yaml:3: resources.gpus"
   [[nodiscard]] std::string describe() const;
   [[noreturn]] void refuse(std::string_view problem) const;
@@ -121,9 +117,9 @@ struct Form<T> {
 
 // Throws Failure.
 template <class T>
-T from_value(const Value& value, Strings* inactive = nullptr) {
+T from_value(const Value& value) {
   T object{};
-  Form<T>::read(object, {.value = value, .inactive = inactive}, {});
+  Form<T>::read(object, {.value = value}, {});
   return object;
 }
 

@@ -7,6 +7,7 @@
 #include "runtime/formats/task_surroundings.hpp"
 #include "runtime/frameworks/workloads.hpp"
 #include "runtime/model/image.hpp"
+#include "runtime/slurm/notation.hpp"
 
 namespace troupe {
 namespace {
@@ -34,13 +35,6 @@ std::string default_name(const TaskPlan& plan) {
                       : command);
 }
 
-// In an image or an upload, the submitter's folders mean nothing, and a relative path stays so.
-std::string resolve_folder(const std::string& written, const TaskRequest& request,
-                           const SubmitContext& context) {
-  const bool outside = !request.image && (!request.upload || written.starts_with('~'));
-  return outside ? resolve_path(written, context) : tidy_path(written).value_or(written);
-}
-
 Duration resolve_debug_hold(const TaskRequest& request, const Value& document) {
   if (!request.debug.value_or(request.debug_hold.has_value())) return {};
   if (request.type != WorkloadType::Ray) {
@@ -62,28 +56,33 @@ NetworkNeed resolve_network(std::string_view written) {
   return {.within = std::string(written)};
 }
 
+bool is_leader(const std::string& role) { return lower(role) == "master" || lower(role) == "chief"; }
+
 Role resolve_role(const std::string& name, const RoleRequest& role, const TaskRequest& task,
                   const Value& document) {
   const ResourceRequest& own = role.resources;
   const ResourceRequest& shared = task.resources;
   const bool built_in = has_built_in_command(task.type, name);
   // Only the first replica of an MPI task runs a command.
-  const bool served = task.type == WorkloadType::Mpi && !task.roles.empty() && lower(name) == "worker" &&
-                      task.roles.size() > 1;
+  const bool served = has_launcher(task.type) && task.roles.size() > 1 && lower(name) != "launcher" &&
+                      (lower(name) == "worker" || name != task.roles.front().first) && !is_leader(name);
   if (!role.command && !task.command && !task.image && !built_in && !served) {
     refuse_at(document, "roles",
               task.roles.empty() ? "there is no command; add `command:` to the file, or give one after --"
                                  : text("role {} has no command; give it one, or give the task one", name));
   }
-  return {.name = name,
-          .replicas = role.replicas,
-          .resources = {.gpus = own.gpus.value_or(shared.gpus.value_or(Gpus{})),
-                        .cpus = own.cpus.value_or(shared.cpus.value_or(one_cpu)),
-                        .memory = own.memory.value_or(shared.memory.value_or(Bytes{}))},
-          .gpu_models = (own.gpu_model.each.empty() ? shared : own).gpu_model.each,
-          .command = role.command.value_or(built_in ? Command{} : task.command.value_or(Command{})),
-          .from_spec = !task.spec.each.empty() && !gives_size(own),
-          .storage = own.storage.value_or(shared.storage.value_or(Bytes{}))};
+  const bool takes_args = !role.args.empty() && task.type != WorkloadType::Slurm;
+  return {
+      .name = name,
+      .replicas = role.replicas,
+      .resources = {.gpus = own.gpus.value_or(shared.gpus.value_or(Gpus{})),
+                    .cpus = own.cpus.value_or(shared.cpus.value_or(one_cpu)),
+                    .memory = own.memory.value_or(shared.memory.value_or(Bytes{}))},
+      .gpu_models = (own.gpu_model.each.empty() ? shared : own).gpu_model.each,
+      .command = role.command.value_or(built_in || takes_args ? Command{} : task.command.value_or(Command{})),
+      .from_spec = !task.spec.each.empty() && !gives_size(own),
+      .storage = own.storage.value_or(shared.storage.value_or(Bytes{})),
+      .slots = role.slots.value_or(task.slots.value_or(0))};
 }
 
 std::vector<Role> resolve_roles(const TaskRequest& request, const Value& document) {
@@ -120,6 +119,77 @@ void check_labels(const StringMap& labels, const Value& document) {
   }
 }
 
+Recovery resolve_recovery(const RecoveryRequest& request) {
+  const FailFastRequest fail_fast = request.fail_fast.value_or(FailFastRequest{});
+  Recovery recovery{.restarts = request.restarts,
+                    .resubmits = request.resubmits,
+                    .enabled = true,
+                    .fatal_codes = fail_fast.exit_codes,
+                    .fatal_patterns = fail_fast.patterns,
+                    .spares_hangs = !request.recover_hangs.value_or(true)};
+  for (int code = 1; code <= fail_fast.exit_codes_up_to.value_or(0); ++code) {
+    if (std::ranges::count(fail_fast.exit_codes, code) == 0) {
+      recovery.fatal_codes.push_back(static_cast<std::uint8_t>(code));
+    }
+  }
+  return recovery;
+}
+
+void read_footprint(TaskPlan& plan, const TaskRequest& request, const Value& document) {
+  plan.footprint.exclusive = request.exclusive.value_or(false);
+  plan.footprint.spread = plan.footprint.exclusive || request.spread.value_or(false);
+  for (const auto& node : request.nodes.each) plan.footprint.nodes.push_back({node});
+  if (plan.footprint.exclusive && (plan.roles.size() > 1 || !request.spec.each.empty())) {
+    refuse_at(document, "exclusive",
+              "whole nodes go with neither several roles nor a spec; leave one of them out");
+  }
+  plan.decider = request.decider.value_or("");
+  if (request.decider && std::ranges::count(plan.roles, plan.decider, &Role::name) == 0) {
+    refuse_at(document, "decider", text("there is no role {}; name one of `roles`", in_quotes(plan.decider)));
+  }
+  if (request.decider && (needs_gang_key(plan.type) || plan.is_service())) {
+    refuse_at(document, "decider",
+              text("type {} has its own rule for when it ends; leave this out", plan.type));
+  }
+}
+
+void read_succession(TaskFile& file, const Value& document) {
+  TaskRequest& request = file.request;
+  file.resolved.held = request.hold.value_or(false);
+  if (request.array) {
+    std::erase(*request.array, ' ');
+    file.resolved.plan.array = *request.array;
+  } else if (std::ranges::count(request.after, Outcome::Each, &DependencyRequest::on) != 0) {
+    refuse_at(document, "after",
+              "`on: each` pairs the members of two arrays; add `array`, or use `on: success`");
+  }
+}
+
+void read_slurm_job(TaskPlan& plan, const TaskRequest& request, const Value& document,
+                    const SubmitContext& context) {
+  if (request.slurm && plan.type != WorkloadType::Slurm) {
+    refuse_at(document, "slurm", "this is for a batch script; set `type: slurm`, or leave it out");
+  }
+  if (plan.type != WorkloadType::Slurm) return;
+  if (plan.roles.front().command.empty())
+    refuse_at(document, "command", "there is no script; add `command:`");
+  const SlurmRequest given = request.slurm.value_or(SlurmRequest{});
+  const auto file = [&](const std::optional<std::string>& name) {
+    return name && name->starts_with("~/") ? resolve_path(*name, context) : name.value_or("");
+  };
+  const Warning warning = given.signal ? must(parse_warning(*given.signal)) : Warning{};
+  plan.slurm = {.tasks = given.tasks.value_or(0),
+                .cpus_per_task = given.cpus_per_task.value_or(0),
+                .gpus_per_task = given.gpus_per_task.value_or(0),
+                .output = file(given.output),
+                .error = file(given.error),
+                .input = file(given.input),
+                .append = given.append.value_or(false),
+                .signal = warning.signal,
+                .signal_before = warning.before,
+                .signal_shell = warning.for_shell};
+}
+
 TaskFile read(const Value& document, const SubmitContext& context) {
   if (document.kind != Value::Kind::Map) {
     document.position.refuse(
@@ -127,7 +197,7 @@ TaskFile read(const Value& document, const SubmitContext& context) {
         "to run a script, put it after --");
   }
   TaskFile file;
-  TaskRequest& request = file.request = from_value<TaskRequest>(document, &file.unsupported);
+  TaskRequest& request = file.request = from_value<TaskRequest>(document);
 
   check_labels(request.labels, document);
   if (!request.spec.each.empty() && gives_size(request.resources)) {
@@ -148,9 +218,13 @@ TaskFile read(const Value& document, const SubmitContext& context) {
           .grace = request.grace,
           .network = resolve_network(trim(request.network_group.value_or("prefer")))};
   plan.surroundings = read_surroundings(request, document, context);
+  read_variations(plan, request, document, context);
   plan.inherited_env = request.inherited_env;
   plan.debug_hold = resolve_debug_hold(request, document);
   arrange(plan, request, document);
+  read_footprint(plan, request, document);
+  read_succession(file, document);
+  read_slurm_job(plan, request, document, context);
   // The cluster knows their sizes.
   for (const auto& spec : request.spec.each) plan.specs.push_back({.name = spec});
   if (!plan.specs.empty() && std::ranges::none_of(plan.roles, &Role::from_spec)) {
@@ -159,10 +233,7 @@ TaskFile read(const Value& document, const SubmitContext& context) {
   }
   for (const auto& pool : request.fallback_pools.each) plan.fallback_pools.push_back({pool});
   if (const auto& recovery = request.fault_tolerance.settings) {
-    plan.recovery = {.restarts = recovery->restarts, .resubmits = recovery->resubmits, .enabled = true};
-    const FailFastRequest fail_fast = recovery->fail_fast.value_or(FailFastRequest{});
-    plan.recovery.fatal_codes = fail_fast.exit_codes;
-    plan.recovery.fatal_patterns = fail_fast.patterns;
+    plan.recovery = resolve_recovery(*recovery);
     plan.monitoring.hang_timeout = recovery->hang_timeout.value_or(default_hang_timeout);
   }
   if (plan.monitoring.hang_timeout < 1s) {
@@ -206,11 +277,6 @@ TaskFile read(const Value& document, const SubmitContext& context) {
 
 Result<TaskFile> read_task(const Value& document, const SubmitContext& context) {
   return guarded([&] { return read(document, context); });
-}
-
-Result<> require_supported(const TaskFile& file) {
-  if (file.unsupported.empty()) return {};
-  return failure(Fault::Conflict, file.unsupported.front() + " is not supported by this version; remove it");
 }
 
 }  // namespace troupe

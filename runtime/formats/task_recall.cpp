@@ -4,6 +4,7 @@
 
 #include "runtime/formats/task_file.hpp"
 #include "runtime/formats/task_surroundings.hpp"
+#include "runtime/slurm/notation.hpp"
 
 namespace troupe {
 namespace {
@@ -13,8 +14,22 @@ std::optional<T> unless_zero(T value) {
   return value == T{} ? std::nullopt : std::optional(value);
 }
 
+template <class Request>
+Request with_variation(Request request, const Variation& own, const Command& command) {
+  request.image = if_any(own.image);
+  request.args = own.args;
+  request.workdir = if_any(own.workdir);
+  request.env = own.env;
+  if (!command.empty()) request.command = command;
+  return request;
+}
+
 RoleRequest request_of(const Role& role) {
-  RoleRequest request{.replicas = role.replicas};
+  RoleRequest request = with_variation(
+      RoleRequest{.replicas = role.replicas, .slots = unless_zero(role.slots)}, role.own, role.command);
+  for (const InitStep& step : role.init) {
+    request.init.push_back(with_variation(InitRequest{.name = step.name}, step.own, step.command));
+  }
   if (!role.from_spec) {
     request.resources = {.gpus = unless_zero(role.resources.gpus),
                          .cpus = unless_zero(role.resources.cpus),
@@ -22,7 +37,6 @@ RoleRequest request_of(const Role& role) {
                          .gpu_model = {role.gpu_models}};
   }
   request.resources.storage = unless_zero(role.storage);
-  if (!role.command.empty()) request.command = role.command;
   return request;
 }
 
@@ -39,7 +53,9 @@ std::vector<Role> as_written(std::vector<Role> roles) {
 // With `replicas` where that gives the same roles, since options can then change it.
 void set_roles(TaskRequest& request, const TaskPlan& plan) {
   TaskRequest plain = request;
-  plain.command = request_of(plan.roles.back()).command;
+  const RoleRequest last = request_of(plan.roles.back());
+  std::tie(plain.command, plain.args, plain.slots, plain.init) =
+      std::tie(last.command, last.args, last.slots, last.init);
   plain.resources = request_of(plan.largest_role()).resources;
   // A workload type may add a role or two of its own.
   for (std::uint32_t added = 0; added < std::min(3U, plan.replica_count()); ++added) {
@@ -53,9 +69,10 @@ void set_roles(TaskRequest& request, const TaskPlan& plan) {
 }
 
 MountRequest request_of(const Mount& mount) {
-  MountRequest request{.subpath = if_any(mount.subpath), .path = mount.path, .access = mount.access};
+  MountRequest request{
+      .subpath = if_any(mount.subpath), .path = mount.path, .access = mount.access, .only = {mount.only}};
   const std::string source = mount.version.empty() ? mount.name : mount.name + ":" + mount.version;
-  if (mount.kind == SourceKind::Volume) request.volume = source;
+  if (mount.kind == SourceKind::Volume) (mount.scratch ? request.scratch : request.volume) = source;
   if (mount.kind == SourceKind::Dataset) request.dataset = source;
   if (mount.kind == SourceKind::Model) request.model = source;
   return request;
@@ -65,6 +82,7 @@ void set_surroundings(TaskRequest& request, const Surroundings& around) {
   request.image = if_any(around.image);
   if (!around.upload.empty()) request.upload = std::string(upload_prefix) + around.upload;
   request.secrets = {around.secrets};
+  request.files = around.files;
   for (const Mount& mount : around.mounts) request.mounts.push_back(request_of(mount));
   for (const auto& [name, port] : around.ports) request.ports[name] = port.value;
   if (const auto& check = around.health_check) {
@@ -75,9 +93,30 @@ void set_surroundings(TaskRequest& request, const Surroundings& around) {
   }
 }
 
+SlurmRequest request_of(const SlurmJob& job) {
+  const Warning warning{.signal = job.signal, .before = job.signal_before, .for_shell = job.signal_shell};
+  return {.tasks = unless_zero(job.tasks),
+          .cpus_per_task = unless_zero(job.cpus_per_task),
+          .gpus_per_task = unless_zero(job.gpus_per_task),
+          .output = if_any(job.output),
+          .error = if_any(job.error),
+          .input = if_any(job.input),
+          .append = unless_zero(job.append),
+          .signal = job.signal == 0 ? std::nullopt : std::optional(warning.written())};
+}
+
+// The specs of a task that takes whole nodes are the cluster's doing.
+TaskPlan without_node_sizes(TaskPlan plan) {
+  if (!plan.footprint.exclusive) return plan;
+  plan.specs.clear();
+  plan.roles.front().from_spec = false;
+  return plan;
+}
+
 }  // namespace
 
-TaskRequest request_of(const TaskSettings& settings, const TaskPlan& plan) {
+TaskRequest request_of(const TaskSettings& settings, const TaskPlan& stored) {
+  const TaskPlan plan = without_node_sizes(stored);
   TaskRequest request{.name = settings.name,
                       .type = plan.type,
                       .pool = unless_zero(plan.pool),
@@ -94,7 +133,13 @@ TaskRequest request_of(const TaskSettings& settings, const TaskPlan& plan) {
                       .network_group = plan.network.one_group ? "require" : if_any(plan.network.within),
                       .output = if_any(plan.monitoring.output),
                       .progress_pattern = if_any(plan.monitoring.progress_pattern),
-                      .debug_hold = unless_zero(plan.debug_hold)};
+                      .debug_hold = unless_zero(plan.debug_hold),
+                      .array = if_any(plan.array),
+                      .spread = unless_zero(plan.footprint.spread),
+                      .exclusive = unless_zero(plan.footprint.exclusive),
+                      .decider = if_any(plan.decider)};
+  if (plan.type == WorkloadType::Slurm) request.slurm = request_of(plan.slurm);
+  for (const NodeName& node : plan.footprint.nodes) request.nodes.each.push_back(node.value);
   for (const NodeName& node : plan.exclude) request.exclude.each.push_back(node.value);
   for (const Spec& spec : plan.specs) request.spec.each.push_back(spec.name);
   for (const PoolName& pool : plan.fallback_pools) request.fallback_pools.each.push_back(pool.value);
@@ -103,6 +148,7 @@ TaskRequest request_of(const TaskSettings& settings, const TaskPlan& plan) {
         RecoveryRequest{.restarts = budget.restarts,
                         .resubmits = budget.resubmits,
                         .hang_timeout = plan.monitoring.hang_timeout});
+    if (budget.spares_hangs) recovery.recover_hangs = false;
     if (!budget.fatal_codes.empty() || !budget.fatal_patterns.empty()) {
       recovery.fail_fast = {.exit_codes = budget.fatal_codes, .patterns = budget.fatal_patterns};
     }

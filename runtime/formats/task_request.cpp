@@ -3,8 +3,23 @@
 #include "runtime/formats/volume_tables.hpp"
 #include "runtime/monitoring/log_line.hpp"
 #include "runtime/monitoring/patterns.hpp"
+#include "runtime/slurm/notation.hpp"
 
 namespace troupe {
+
+namespace {
+
+constexpr std::int64_t most_processes = 1'000'000;
+constexpr Rule slots_rule{.least = 1, .most = 4096};
+
+Result<> check_signal(std::string_view written) {
+  return parse_warning(written).map([](const auto& /*parsed*/) {});
+}
+Result<> check_array(std::string_view written) {
+  return parse_array(written).map([](const auto& /*parsed*/) {});
+}
+
+}  // namespace
 
 const Fields& table(const ResourceRequest* /*type*/) {
   using T = ResourceRequest;
@@ -21,6 +36,40 @@ const Fields& table(const ResourceRequest* /*type*/) {
   return fields;
 }
 
+const Fields& table(const InitRequest* /*type*/) {
+  using T = InitRequest;
+  static const auto fields =
+      Table<T>("InitRequest", Side::Input)
+          .field<&T::name>("name", "For messages, and for a mount's `only`.",
+                           {.check = check_identifier, .required = true})
+          .field<&T::image>("image", "By default, its replica's.", {.most = 4096})
+          .field<&T::command>("command", "By default, the image's own.")
+          .field<&T::args>("args", "In place of a command: arguments for the image's entry point.")
+          .field<&T::workdir>("workdir", "In place of the task's.", {.most = 4096, .check = check_filled})
+          .field<&T::env>("env", "In addition to the task's.", {.check = check_variable});
+  return fields;
+}
+
+const Fields& table(const SlurmRequest* /*type*/) {
+  using T = SlurmRequest;
+  constexpr Rule count{.least = 1, .most = most_processes};
+  constexpr Rule file{.most = 4096, .check = check_filled};
+  static const auto fields =
+      Table<T>("SlurmRequest", Side::Input)
+          .field<&T::tasks>(
+              "tasks", "How many processes `srun` starts in all, in place of `slots` on each node.", count)
+          .field<&T::cpus_per_task>("cpus_per_task", "For SLURM_CPUS_PER_TASK.", count)
+          .field<&T::gpus_per_task>("gpus_per_task", "Each process of `srun` then sees only so many.", count)
+          .field<&T::output>("output",
+                             "A file that gets a copy of the log, with Slurm's %j, %x and the like.", file)
+          .field<&T::error>("error", "A file that gets its stderr, in place of that.", file)
+          .field<&T::input>("input", "The script's stdin.", file)
+          .field<&T::append>("append", "Whether those files are added to in the first attempt too.")
+          .field<&T::signal>("signal", "[B:]SIGNAL[@SECONDS] before the time limit.",
+                             {.check = check_signal});
+  return fields;
+}
+
 const Fields& table(const RoleRequest* /*type*/) {
   using T = RoleRequest;
   static const auto fields =
@@ -28,7 +77,13 @@ const Fields& table(const RoleRequest* /*type*/) {
           .field<&T::replicas>("replicas", "How many replicas have this role.",
                                {.least = 1, .most = most_replicas})
           .field<&T::resources>("resources", "For each replica; what is left out comes from the task's.")
-          .field<&T::command>("command", "In place of the task's.");
+          .field<&T::command>("command", "In place of the task's.")
+          .field<&T::args>("args", "In place of the task's.")
+          .field<&T::slots>("slots", "In place of the task's.", slots_rule)
+          .field<&T::image>("image", "In place of the task's.", {.most = 4096})
+          .field<&T::workdir>("workdir", "In place of the task's.", {.most = 4096, .check = check_filled})
+          .field<&T::env>("env", "In addition to the task's.", {.check = check_variable})
+          .field<&T::init>("init", "In place of the task's.", {.most = 16});
   return fields;
 }
 
@@ -39,11 +94,15 @@ const Fields& table(const MountRequest* /*type*/) {
           .field<&T::volume>("volume", "A volume's name.", {.check = check_identifier})
           .field<&T::dataset>("dataset", "NAME or NAME:VERSION.", {.most = 127, .check = check_filled})
           .field<&T::model>("model", "NAME or NAME:VERSION.", {.most = 127, .check = check_filled})
+          .field<&T::scratch>("scratch", "Or the name of a folder that starts empty in each replica.",
+                              {.check = check_identifier})
           .field<&T::subpath>("subpath", "A folder within it.", {.most = 4096, .check = check_subpath})
           .field<&T::path>("path", "Where the replica sees it.",
                            {.most = 4096, .check = check_absolute_path, .required = true})
           .field<&T::access>("access",
-                             "By default, all that its owner has on a volume, and r for the others.");
+                             "By default, all that its owner has on a volume, and r for the others.")
+          .field<&T::only>("only", "The roles and init steps that get it; all by default.",
+                           {.most = 128, .check = check_identifier});
   return fields;
 }
 
@@ -74,9 +133,10 @@ const Fields& table(const MetricsPageRequest* /*type*/) {
 
 const Fields& table(const DependencyRequest* /*type*/) {
   using T = DependencyRequest;
-  static const auto fields = Table<T>("DependencyRequest", Side::Input)
-                                 .field<&T::task>("task", "The task to wait for.", {.required = true})
-                                 .field<&T::on>("on", "How it must end.");
+  static const auto fields =
+      Table<T>("DependencyRequest", Side::Input)
+          .field<&T::task>("task", "The task to wait for, by id or name.", {.required = true})
+          .field<&T::on>("on", "What it must do.");
   return fields;
 }
 
@@ -85,6 +145,7 @@ const Fields& table(const FailFastRequest* /*type*/) {
   static const auto fields =
       Table<T>("FailFastRequest", Side::Input)
           .field<&T::exit_codes>("exit_codes", "Exit codes that are not retried.", {.most = 256})
+          .field<&T::exit_codes_up_to>("exit_codes_up_to", "And all from 1 up to this one.")
           .field<&T::patterns>("patterns",
                                "Regular expressions for the end of the log of a failure that is not retried.",
                                {.most = 256, .check = check_pattern});
@@ -100,6 +161,7 @@ const Fields& table(const RecoveryRequest* /*type*/) {
                                 {.most = 10000})
           .field<&T::hang_timeout>("hang_timeout", "How long it may make no progress; 30m by default.",
                                    {.least = 1})
+          .field<&T::recover_hangs>("recover_hangs", "With false, a hang is only reported.")
           .field<&T::fail_fast>("fail_fast", "Failures that end the task at once.");
   return fields;
 }
@@ -122,7 +184,6 @@ Value Form<FaultTolerance>::schema(const Rule& /*rule*/, Side /*side*/, Schemas&
 
 const Fields& table(const TaskRequest* /*type*/) {
   using T = TaskRequest;
-  constexpr Rule inactive{.inactive = true};
   static const auto fields =
       Table<T>("TaskRequest", Side::Input)
           .field<&T::name>("name", "By default, that of the program.", {.most = 253, .check = check_filled})
@@ -179,8 +240,26 @@ const Fields& table(const TaskRequest* /*type*/) {
           .field<&T::metrics>("metrics", "Each replica's own page for Prometheus.")
           .field<&T::debug>("debug", "Whether a Ray cluster is kept after its job.")
           .field<&T::debug_hold>("debug_hold", "For how long; 600s by default. It turns debug on.")
-          .field<&T::array>("array", "Members and how many run at once, as in 0-99%8.", inactive)
-          .field<&T::after>("after", "Tasks that must end first.", inactive)
+          .field<&T::array>("array", "Members and how many run at once, as in 0-99%8.",
+                            {.most = 65536, .check = check_array})
+          .field<&T::after>("after", "Tasks that must end first.", {.most = 1000})
+          .field<&T::singleton>("singleton",
+                                "Whether it waits for its owner's earlier tasks of the same name to end.")
+          .field<&T::hold>("hold", "Whether it waits for `troupe release`.")
+          .field<&T::nodes>("nodes", "The only nodes that it may use.",
+                            {.most = 4096, .check = check_identifier})
+          .field<&T::spread>("spread", "Whether each replica needs a node of its own.")
+          .field<&T::exclusive>("exclusive", "Whether each replica gets all CPUs and GPUs of its node.")
+          .field<&T::decider>("decider", "The role whose success is the task's; the others are then stopped.",
+                              {.check = check_identifier})
+          .field<&T::slots>("slots", "Processes that torchrun, mpirun or srun starts in each replica.",
+                            slots_rule)
+          .field<&T::args>("args", "Arguments for the image's entry point, or for a slurm task's script.")
+          .field<&T::init>("init", "Containers that run to their end before each replica's command.",
+                           {.most = 16})
+          .field<&T::files>("files", "Text files to create inside the image, by path.",
+                            {.most = 256, .check = check_absolute_path})
+          .field<&T::slurm>("slurm", "For a task of type slurm.")
           .field<&T::fault_tolerance>("fault_tolerance", "Automatic recovery.");
   return fields;
 }

@@ -16,19 +16,36 @@ struct ResourceRequest {
   Choices gpu_model;
 };
 
+struct InitRequest {
+  std::string name;
+  std::optional<std::string> image;
+  std::optional<Command> command;
+  Strings args;
+  std::optional<std::string> workdir;
+  StringMap env;
+};
+
 struct RoleRequest {
   std::uint32_t replicas = 1;
   ResourceRequest resources;
   std::optional<Command> command;
+  Strings args;
+  std::optional<std::uint32_t> slots;
+  std::optional<std::string> image;
+  std::optional<std::string> workdir;
+  StringMap env;
+  std::vector<InitRequest> init;
 };
 
 struct MountRequest {
   std::optional<std::string> volume;
   std::optional<std::string> dataset;
   std::optional<std::string> model;
+  std::optional<std::string> scratch;
   std::optional<std::string> subpath;
   std::string path;
   std::optional<Access> access;
+  Choices only;
 };
 
 struct HealthCheckRequest {
@@ -46,8 +63,16 @@ struct MetricsPageRequest {
   std::optional<std::string> latency;
 };
 
-enum class Outcome : std::uint8_t { Success, Failure, Any };
-constexpr auto names(Outcome /*tag*/) { return name_list("success", "failure", "any"); }
+struct SlurmRequest {
+  std::optional<std::uint32_t> tasks;
+  std::optional<std::uint32_t> cpus_per_task;
+  std::optional<std::uint32_t> gpus_per_task;
+  std::optional<std::string> output;
+  std::optional<std::string> error;
+  std::optional<std::string> input;
+  std::optional<bool> append;
+  std::optional<std::string> signal;
+};
 
 struct DependencyRequest {
   std::string task;
@@ -57,6 +82,7 @@ struct DependencyRequest {
 struct FailFastRequest {
   std::vector<std::uint8_t> exit_codes;
   Strings patterns;
+  std::optional<std::uint8_t> exit_codes_up_to;
 };
 
 struct RecoveryRequest {
@@ -64,6 +90,7 @@ struct RecoveryRequest {
   std::uint32_t resubmits = 2;
   std::optional<Duration> hang_timeout;
   std::optional<FailFastRequest> fail_fast;
+  std::optional<bool> recover_hangs;
 };
 
 // Written as `true`, `false` or a mapping.
@@ -110,9 +137,22 @@ struct TaskRequest {
   std::optional<std::string> array;
   std::vector<DependencyRequest> after;
   FaultTolerance fault_tolerance;
+  std::optional<bool> singleton;
+  std::optional<bool> hold;
+  Choices nodes;
+  std::optional<bool> spread;
+  std::optional<bool> exclusive;
+  std::optional<std::string> decider;
+  std::optional<std::uint32_t> slots;
+  Strings args;
+  std::vector<InitRequest> init;
+  StringMap files;
+  std::optional<SlurmRequest> slurm;
 };
 
 const Fields& table(const ResourceRequest* type);
+const Fields& table(const InitRequest* type);
+const Fields& table(const SlurmRequest* type);
 const Fields& table(const RoleRequest* type);
 const Fields& table(const MountRequest* type);
 const Fields& table(const HealthCheckRequest* type);

@@ -209,11 +209,15 @@ int add_node(yaml_document_t& document, const Value& value) {
     const std::string content = value.is_null() ? "null" : value.text;
     const bool looks_null =
         value.kind == Value::Kind::Text && (content.empty() || content == "~" || lower(content) == "null");
+    const auto style =
+        content.find('\n') == std::string::npos ? YAML_ANY_SCALAR_STYLE : YAML_LITERAL_SCALAR_STYLE;
     return yaml_document_add_scalar(&document, nullptr, for_yaml(content), static_cast<int>(content.size()),
-                                    looks_null ? YAML_DOUBLE_QUOTED_SCALAR_STYLE : YAML_ANY_SCALAR_STYLE);
+                                    looks_null ? YAML_DOUBLE_QUOTED_SCALAR_STYLE : style);
   }
   if (value.kind == Value::Kind::List) {
-    const bool flat = std::ranges::all_of(value.items, &Value::is_scalar);
+    const bool flat = std::ranges::all_of(value.items, [](const Value& item) {
+      return item.is_scalar() && item.text.find('\n') == std::string::npos;
+    });
     const int list = yaml_document_add_sequence(&document, nullptr,
                                                 flat ? YAML_FLOW_SEQUENCE_STYLE : YAML_BLOCK_SEQUENCE_STYLE);
     for (const Value& item : value.items) {

@@ -13,6 +13,8 @@ std::string hostfile(const Gang& gang);
 
 // TROUPE_PORT_NAME
 std::string port_variable(const std::string& name);
+// TROUPE_HOST_ROLE, or with `all` TROUPE_HOSTS_ROLE
+std::string host_variable(const std::string& role, bool all);
 
 // The command and the whole environment of one replica.
 Launch make_launch(const Gang& gang, const DesiredReplica& replica, const NodeName& node,

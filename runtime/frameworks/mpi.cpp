@@ -36,12 +36,15 @@ Command in_own_upload(Command command) {
 }  // namespace
 
 // Names and not addresses, since several replicas may be on one machine.
+std::string mpi_host(ReplicaIndex replica) {
+  return replica == ReplicaIndex{} ? "localhost" : text("troupe-replica-{}", replica);
+}
+
 std::string mpi_hostfile(const Gang& gang) {
   std::string content;
   const bool only_launches = lower(gang.plan.roles.front().name) == "launcher" && gang.peers.size() > 1;
-  for (std::size_t index = only_launches ? 1 : 0; index < gang.peers.size(); ++index) {
-    content += text("{} slots={}\n", index == 0 ? "localhost" : text("troupe-replica-{}", index),
-                    std::max(gang.peers[index].gpus, 1U));
+  for (ReplicaIndex index{only_launches ? 1U : 0U}; index.value < gang.peers.size(); ++index.value) {
+    content += text("{} slots={}\n", mpi_host(index), slots_in(gang, index));
   }
   return content;
 }

@@ -69,12 +69,19 @@ std::string size_options(const Role& role) {
   return text("{} --memory={} --object-store-memory={}", options, size.memory.value / 10 * 7, objects);
 }
 
+// Later options win.
+std::string own_options(const Seat& seat) {
+  const StringMap& env = seat.role().own.env;
+  const auto options = env.find("TROUPE_RAY_OPTIONS");
+  return options == env.end() ? "" : " " + options->second;
+}
+
 std::string start_script(const Seat& seat) {
   const Peer& own = seat.peer();
   const std::string start = text(
       "ray start --node-ip-address={} --node-manager-port={} --min-worker-port=0 --max-worker-port=0 "
-      "--dashboard-agent-listen-port=0 {}",
-      own.address, own.ports.at(Raylet), size_options(seat.role()));
+      "--dashboard-agent-listen-port=0 {}{}",
+      own.address, own.ports.at(Raylet), size_options(seat.role()), own_options(seat));
   if (part_of(seat.role()) == Part::Head) {
     return text(R"({}exec {} --block --head --temp-dir="$folder" --port={} --dashboard-host={} )"
                 "--dashboard-port={} --ray-client-server-port={}",

@@ -30,12 +30,25 @@ std::vector<Port> ports_wanted(const TaskPlan& plan, ReplicaIndex replica);
 // The named ones among the ports that a replica got.
 std::map<std::string, Port> named_ports(const TaskPlan& plan, const std::vector<Port>& own);
 
-constexpr bool needs_gang_key(WorkloadType type) {
-  return type == WorkloadType::Mpi || type == WorkloadType::Ray;
+// Only the first replica runs the command, and starts processes in the others.
+constexpr bool has_launcher(WorkloadType type) {
+  return type == WorkloadType::Mpi || type == WorkloadType::Slurm;
 }
+
+constexpr bool needs_gang_key(WorkloadType type) { return has_launcher(type) || type == WorkloadType::Ray; }
+
+// How many processes a launcher starts in a replica.
+std::uint32_t slots_in(const Gang& gang, ReplicaIndex replica);
+
+// With the role's own image, and only the mounts that it or its init steps have.
+Surroundings surroundings_of(const TaskPlan& plan, const Role& role);
+// The replica that looks up the task's image for all that use it.
+ReplicaIndex image_resolver(const TaskPlan& plan);
 
 // Whether an agent that knows only commands and variables would run something else than it asks for.
 bool needs_surroundings(const TaskPlan& plan);
+// The same for what came with imported files: arrays, batch scripts, files, and what only some roles have.
+bool needs_imports(const TaskPlan& plan);
 
 // One replica, as it is about to be launched.
 struct Seat {
@@ -56,9 +69,14 @@ Result<> arrange_tensorflow(TaskPlan& plan);
 StringMap tensorflow_variables(const Seat& seat);
 
 // mpi.cpp
+std::string mpi_host(ReplicaIndex replica);
 std::string mpi_hostfile(const Gang& gang);
 StringMap mpi_variables(const Seat& seat);
 Command mpi_command(const Seat& seat);
+
+// slurm.cpp
+StringMap slurm_variables(const Seat& seat, const RunKey& run, const NodeName& node);
+Command slurm_command(const Seat& seat);
 
 // ray.cpp
 Result<> arrange_ray(TaskPlan& plan, bool named);

@@ -11,10 +11,18 @@ namespace troupe {
 // sends each to all processes.
 int run_init();
 
-// For MPI: runs the commands that the first replica sends. Both ends prove that they have the gang's key.
+// For MPI and batch scripts: runs the commands that the first replica sends. Both ends prove that they have
+// the gang's key.
 int serve_commands(const std::string& address);
 
 // Stands in for ssh: HOST COMMAND…
 int send_command(const Strings& words);
+
+// Runs a batch script as Slurm would, and serves its own node at `address`.
+int run_batch(const std::string& address, const Strings& argv);
+
+// Stand-ins for Slurm's commands.
+int run_srun(const Strings& words);
+int run_scontrol(const Strings& words);
 
 }  // namespace troupe

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "runtime/codec/codec.hpp"
+#include "runtime/guest/gang_link.hpp"
 #include "runtime/guest/guest.hpp"
 #include "runtime/posix/processes.hpp"
 #include "runtime/posix/system_ports.hpp"
@@ -26,6 +27,11 @@ namespace {
     Launch launch = must(decode<Launch>(must(read_all(ChannelFd, "the launch"))));
     std::error_code reported_below;
     std::filesystem::create_directories(launch.workdir, reported_below);
+    for (const auto& [path, content] : launch.files) {
+      std::filesystem::create_directories(Path(path).parent_path(), reported_below);
+      must(write_file(path, content));
+      std::filesystem::permissions(path, std::filesystem::perms{0755}, reported_below);
+    }
     return execute(std::move(launch));
   });
   write_all(ChannelFd, (refusal ? *refusal : refusal.error()).message);
@@ -54,7 +60,7 @@ int run_init() {
     pid_t ended = waitpid(-1, &status, WNOHANG);
     for (; ended > 0; ended = waitpid(-1, &status, WNOHANG)) {
       if (ended != program) continue;
-      result = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+      result = shell_status(status);
       limit = boot_time() + leftover_delay;
     }
     if (ended < 0) break;

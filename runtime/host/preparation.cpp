@@ -9,6 +9,7 @@
 #include "runtime/host/provisions.hpp"
 #include "runtime/posix/accounts.hpp"
 #include "runtime/posix/network.hpp"
+#include "runtime/posix/processes.hpp"
 
 // The linker names these after the file that it embeds.
 extern const char guest_image_begin asm("_binary_troupe_guest_start");
@@ -35,23 +36,24 @@ Result<> make_annex(const RunFolder& folder, const Path& parent) {
   return {};
 }
 
-// After an upgrade, this is the new file of the same name.
-std::string own_program() {
-  std::error_code unknown;
-  std::string path = std::filesystem::read_symlink("/proc/self/exe", unknown);
-  constexpr std::string_view replaced = " (deleted)";
-  if (path.ends_with(replaced)) path.resize(path.size() - replaced.size());
-  return path;
-}
-
-void install_tools(const Path& folder) {
+void install_tools(const Path& folder, bool for_slurm) {
   const Path guest = folder / "troupe-guest";
   must(make_folder(folder).and_then(
       [&] { return write_file(guest, {&guest_image_begin, &guest_image_end}); }));
-  if (chmod(folder.c_str(), 0755) != 0 || chmod(guest.c_str(), 0755) != 0 ||
-      (symlink("troupe-guest", (folder / "troupe-rsh").c_str()) != 0 && errno != EEXIST)) {
+  const auto link = [&](const char* name) {
+    return symlink("troupe-guest", (folder / name).c_str()) == 0 || errno == EEXIST;
+  };
+  if (chmod(folder.c_str(), 0755) != 0 || chmod(guest.c_str(), 0755) != 0 || !link("troupe-rsh") ||
+      (for_slurm && !(link("srun") && link("scontrol")))) {
     throw Failure(system_failure("cannot install " + guest.string()).value());
   }
+}
+
+void install_script(const std::string& script, const Prepared& prepared) {
+  const std::string path = prepared.batch_script();
+  must(write_file(path, script));
+  if (chmod(path.c_str(), 0700) != 0) throw Failure(system_failure("cannot install " + path).value());
+  hand_over(path, prepared.account);
 }
 
 void make_folders(const PreparationStep& step, const RunFolder& folder, const HostOptions& options,
@@ -67,7 +69,8 @@ void make_folders(const PreparationStep& step, const RunFolder& folder, const Ho
   static const std::string program = own_program();
   std::ignore = symlink(program.c_str(), prepared.program().c_str());
   for (const std::string& path : {prepared.scratch, prepared.hostfile}) hand_over(path, prepared.account);
-  if (step.needs_tools) install_tools(prepared.tools());
+  if (step.needs_tools) install_tools(prepared.tools(), step.for_slurm);
+  if (!step.batch_script.empty()) install_script(step.batch_script, prepared);
   if (step.confined) confine(step, folder, prepared);
 }
 

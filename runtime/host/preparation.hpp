@@ -25,7 +25,7 @@ struct HostOptions {
 struct Workbench {
   std::atomic<bool> called_off = false;
   std::mutex mutex;
-  Fd image_hold;
+  std::vector<Fd> image_holds;
 };
 
 // The steps that wait for the user database, a file system or the network.

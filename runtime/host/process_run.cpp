@@ -68,7 +68,7 @@ void ProcessRun::launch(const Launch& launch, const Path& log_root) {
   for (auto& [place, claim] : ports_) holds.push_back(std::move(claim.hold));
   {
     const std::scoped_lock lock(bench_->mutex);
-    holds.push_back(std::move(bench_->image_hold));
+    std::ranges::move(std::exchange(bench_->image_holds, {}), std::back_inserter(holds));
   }
   auto shim = spawn_shim(launch, folder_, log_root, holds);
   if (!shim) {

@@ -43,6 +43,7 @@ void Provisions::fetch_secrets() const {
 
 void Provisions::check_mounts() const {
   for (const Mount& mount : step.surroundings.mounts) {
+    if (mount.scratch) continue;
     acting_as(prepared.account, [&] { check_writable(mount, open_source(mount)); });
     for (const FolderQuota& quota : mount.source.quotas) {
       const auto use = folder_use(quota.folder, 2s);
@@ -88,30 +89,47 @@ void Provisions::resolve_image() const {
   prepared.digest = Skopeo(step, check()).resolve();
 }
 
+std::pair<Container, ImageConfig> Provisions::make_container(const PreparationStep& wanted,
+                                                             const std::string& below,
+                                                             const ContainerEdits& edits) const {
+  PulledImage image = troupe::pull_image(wanted, Shelf(options.cache), options.open_scratch(), check());
+  const Container container{.runc = find_tool("runc"),
+                            .bundle = joined_path(folder.bundle(), below),
+                            .image = image.files,
+                            .layer = joined_path(folder.layer(), below)};
+  const std::string home = make_bundle(container, prepared, edits);
+  // A later entry wins. The image's home is for the image's user, who is usually root.
+  Strings& env = image.config.env;
+  env.insert(prepared.account ? env.end() : env.begin(), "HOME=" + home);
+  env.insert(env.end(), edits.env.begin(), edits.env.end());
+  const std::scoped_lock lock(bench.mutex);
+  bench.image_holds.push_back(std::move(image.hold));
+  return {container, std::move(image.config)};
+}
+
 void Provisions::pull_image() const {
-  const Path runc = find_tool("runc");
   std::vector<std::pair<GpuId, std::string>> cards;
   for (const CardFacts& facts : find_cards()) {
     if (std::ranges::count(step.gpus, facts.card.id) != 0) cards.emplace_back(facts.card.id, facts.uuid);
   }
   const ContainerEdits edits = edits_for_cards(cards);
-  PulledImage image = troupe::pull_image(step, Shelf(options.cache), options.open_scratch(), check());
-  const Container container{
-      .runc = runc, .bundle = folder.bundle(), .image = image.files, .layer = folder.layer()};
-  const std::string home = make_bundle(container, prepared, edits);
-  prepared.container = container;
-  prepared.image = std::move(image.config);
-  // A later entry wins. The image's home is for the image's user, who is usually root.
-  Strings& env = prepared.image.env;
-  env.insert(prepared.account ? env.end() : env.begin(), "HOME=" + home);
-  env.insert(env.end(), edits.env.begin(), edits.env.end());
+  std::tie(prepared.container, prepared.image) = make_container(step, "", edits);
   if (!cards.empty()) {
     // The container has no other cards.
     std::vector<GpuId>& visible = prepared.visible_gpus.emplace();
     while (visible.size() < step.gpus.size()) visible.push_back({static_cast<std::uint32_t>(visible.size())});
   }
-  const std::scoped_lock lock(bench.mutex);
-  bench.image_hold = std::move(image.hold);
+  const auto registry = [](const std::string& image) { return must(parse_image(image)).registry(); };
+  prepared.init.clear();
+  for (const std::string& image : step.init_images) {
+    PreparationStep other = step;
+    if (!image.empty() && image != step.surroundings.image) {
+      other.surroundings.image = image;
+      if (registry(image) != registry(step.surroundings.image)) other.so_far.supplies.registry_login.clear();
+      other.so_far.digest = Skopeo(other, check()).resolve();
+    }
+    prepared.init.push_back(make_container(other, text("init-{}", prepared.init.size()), edits));
+  }
 }
 
 }  // namespace troupe

@@ -4,6 +4,8 @@
 
 namespace troupe {
 
+struct ContainerEdits;
+
 // The steps that give a run its surroundings. Each adds to `prepared`, and throws Failure.
 struct Provisions {
   const PreparationStep& step;
@@ -23,6 +25,10 @@ struct Provisions {
   [[nodiscard]] std::function<void()> check() const;
   [[nodiscard]] std::string fetch(Fetch::Kind kind, std::uint64_t offset, Obstacle if_refused) const;
   void download(const Path& path) const;
+  // Its bundle and its layer are `below` those of the run.
+  [[nodiscard]] std::pair<Container, ImageConfig> make_container(const PreparationStep& wanted,
+                                                                 const std::string& below,
+                                                                 const ContainerEdits& edits) const;
 };
 
 // Makes a folder the run's user's.

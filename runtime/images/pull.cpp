@@ -41,6 +41,7 @@ ImageConfig read_config(const std::string& json, const std::string& image) {
   Value& given = whole.at("config");
   ImageConfig config{
       .argv = texts(given, "Entrypoint"), .env = texts(given, "Env"), .workdir = given.at("WorkingDir").text};
+  config.entry_words = config.argv.size();
   std::ranges::copy(texts(given, "Cmd"), std::back_inserter(config.argv));
   if (!config.workdir.starts_with('/')) config.workdir.insert(0, "/");
   return config;

@@ -21,7 +21,7 @@ TaskAccount account_of(const Task& task, Time now) {
                       .pool = plan.pool,
                       .idle = plan.task_class == TaskClass::Idle,
                       .requested = plan.total(),
-                      .created_at = task.state.created_at,
+                      .created_at = task.state.eligible_at.value_or(task.state.created_at),
                       .finished = is_final(task.state.status)};
   for (const Attempt& attempt : task.attempts) {
     const bool interrupted = was_interrupted(attempt);

@@ -1,6 +1,7 @@
 #include "runtime/lifecycle/decider.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "runtime/base/format.hpp"
 #include "runtime/frameworks/workloads.hpp"
@@ -26,6 +27,9 @@ bool follow_decider(TaskEditor& editor) {
         plan.debug_hold > Duration{} && std::ranges::count_if(task.replicas, &Replica::failed) <= 1;
     if (decider.status() != ReplicaStatus::Succeeded && (!holds || decider.status() != ReplicaStatus::Failed))
       return false;
+    const auto role = std::span(task.replicas).subspan(index->value, plan.role_of(*index).replicas);
+    const auto succeeded = [](const Replica& each) { return each.status() == ReplicaStatus::Succeeded; };
+    if (!plan.decider.empty() && !std::ranges::all_of(role, succeeded)) return false;
     editor.attempt().decided_at = editor.now();
     if (holds) {
       editor.record({.reason = "DebugHolding",

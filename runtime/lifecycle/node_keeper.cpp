@@ -53,12 +53,24 @@ void NodeKeeper::judge(NodeView& view, const ClusterConfig& config, Moments at) 
     contact.lost = contact.lost || (node_.lost && contact.reach == Contact::Reach::Silent);
   }
   contact.node = node_.name;
-  contact.evict = node_.cordon.deadline && at.now >= *node_.cordon.deadline;
+  // From the report itself, since the exits that come with that word must not be taken for failures.
+  const auto& reported = view.profile();
+  const std::optional<Time> leaves_at = (reported ? *reported : node_.profile).leaves_at;
+  contact.evict =
+      at.now >= std::min(node_.cordon.deadline.value_or(Time::max()), leaves_at.value_or(Time::max()));
   if (const auto& profile = view.profile()) {
     std::ranges::copy_if(profile->condition.cards, std::back_inserter(contact.failed_cards),
                          [](const Card& card) { return card.state == CardState::Failed; });
   }
   view.set_contact(std::move(contact));
+}
+
+bool NodeKeeper::departs(const NodeView& view, Time now) const {
+  // Whoever lent the machine has killed whatever still ran there by then.
+  constexpr Duration surely_gone = 3min;
+  const auto& leaves_at = node_.profile.leaves_at;
+  if (!member_ || !leaves_at || now < *leaves_at) return false;
+  return !view.busy() || (view.contact().reach == Contact::Reach::Silent && now >= *leaves_at + surely_gone);
 }
 
 void NodeKeeper::survey(NodeView& view, const SharedConfig& latest, Uptime now) {

@@ -29,6 +29,8 @@ class NodeKeeper {
   void part();
 
   void judge(NodeView& view, const ClusterConfig& config, Moments at);
+  // Whether it was only lent, and is to be removed now.
+  [[nodiscard]] bool departs(const NodeView& view, Time now) const;
   // Only once every task has spoken. Brings the record up to date.
   void survey(NodeView& view, const SharedConfig& latest, Uptime now);
 

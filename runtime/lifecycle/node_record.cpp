@@ -123,6 +123,9 @@ Node assessed(Node node, const NodeCondition& condition) {
     return std::move(node);
   };
   if (silent) return set(NodeStatus::Unreachable, silence_of(node, condition));
+  if (node.profile.leaves_at && condition.contact.evict && !node.cordon.deadline) {
+    return set(NodeStatus::Draining, "its allocation is ending, so its tasks are evicted and it leaves");
+  }
   if (!vanished.empty()) {
     return set(NodeStatus::Quarantined, "GPUs vanished under running work: " + comma_separated(vanished));
   }

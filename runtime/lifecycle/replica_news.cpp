@@ -75,7 +75,8 @@ void take_news(TaskEditor& editor, const Observation& seen) {
   if (seen.key.attempt != task.state.attempt || index.value >= task.replicas.size()) return;
   const Replica& replica = task.replicas[index.value];
   if (seen.key.run != replica.run || replica.process.exit) return;
-  if (!seen.knows_surroundings && !task.attempts.back().released_at && needs_surroundings(*task.plan)) {
+  if (!task.attempts.back().released_at && ((!seen.knows_surroundings && needs_surroundings(*task.plan)) ||
+                                            (!seen.knows_imports && needs_imports(*task.plan)))) {
     take_exit(editor, replica,
               {.kind = ExitKind::StartFailed,
                .time = editor.now(),

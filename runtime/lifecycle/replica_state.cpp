@@ -1,8 +1,10 @@
 #include "runtime/lifecycle/replica_state.hpp"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
+#include "runtime/base/format.hpp"
 #include "runtime/frameworks/environment.hpp"
 #include "runtime/frameworks/workloads.hpp"
 #include "runtime/model/exit_text.hpp"
@@ -20,6 +22,10 @@ constexpr auto activities =
               "fetching its secrets", "checking its mounts", "fetching its upload", "looking up its image",
               "getting its image", "claiming its ports");
 
+const std::string& workdir_of(const TaskPlan& plan, const Role& role) {
+  return role.own.workdir.empty() ? plan.workdir : role.own.workdir;
+}
+
 std::vector<Kind> steps_of(const TaskPlan& plan, ReplicaIndex replica) {
   const Surroundings& around = plan.surroundings;
   const bool image = !around.image.empty();
@@ -27,8 +33,12 @@ std::vector<Kind> steps_of(const TaskPlan& plan, ReplicaIndex replica) {
   const auto add = [&](Kind kind, bool needed) {
     if (needed) steps.push_back(kind);
   };
-  add(Kind::CheckWorkdir,
-      !image && plan.workdir.starts_with('/') && !outside_path(around.mounts, plan.workdir));
+  const Role& role = plan.role_of(replica);
+  const std::string& workdir = workdir_of(plan, role);
+  const auto covers = [&](const Mount& mount) {
+    return mount.is_for(role.name) && path_below(mount.path, workdir);
+  };
+  add(Kind::CheckWorkdir, !image && workdir.starts_with('/') && std::ranges::none_of(around.mounts, covers));
   add(Kind::MakeFolders, true);
   add(Kind::FetchSecrets, image || !around.secrets.empty() || needs_gang_key(plan.type));
   add(Kind::CheckMounts, !around.mounts.empty());
@@ -65,7 +75,7 @@ void ReplicaState::step_done(const Result<Prepared>& result, Time now) {
   prepared_ = *result;
   seen_.port = prepared_.port;
   seen_.ports = prepared_.ports;
-  seen_.image = prepared_.digest;
+  if (!own_image_) seen_.image = prepared_.digest;
 }
 
 void ReplicaState::reach(Milestone milestone) {
@@ -107,30 +117,35 @@ ReplicaAction ReplicaState::next(Time now) {
 
 ReplicaAction ReplicaState::begin_step(Kind kind, const RunOrder& order) {
   const ReplicaIndex index = seen_.key.replica;
-  if (kind == Kind::ResolveImage && index != ReplicaIndex{}) {
-    seen_.activity = "waiting for replica 0 to look up the image";
+  const Gang& gang = *order.gang;
+  if (kind == Kind::ResolveImage && !own_image_ && index != image_resolver(gang.plan)) {
+    seen_.activity = text("waiting for replica {} to look up the image", image_resolver(gang.plan));
     return {};
   }
   busy_ = true;
   seen_.activity = activities.at(static_cast<std::size_t>(kind));
-  const Gang& gang = *order.gang;
   const Peer& own = gang.peers.at(index.value);
-  return PreparationStep{
-      .key = seen_.key,
-      .kind = kind,
-      .owner = gang.owner,
-      .address = own.address,
-      .workdir = gang.plan.workdir,
-      .hostfile = kind == Kind::MakeFolders ? hostfile(gang) : "",
-      .port = order.port,
-      .ports = own.ports.empty() ? ports_wanted(gang.plan, index) : own.ports,
-      .agreed = !own.ports.empty(),
-      .needs_tools = gang.plan.type == WorkloadType::Mpi || !gang.plan.surroundings.image.empty(),
-      .confined = !gang.plan.is_probe(),
-      .surroundings = gang.plan.surroundings,
-      .resources = gang.plan.role_of(index).resources,
-      .gpus = order.replica.gpus.gpus,
-      .so_far = prepared_};
+  const Role& role = gang.plan.role_of(index);
+  Strings init_images;
+  for (const InitStep& step : role.init) init_images.push_back(step.own.image);
+  return PreparationStep{.key = seen_.key,
+                         .kind = kind,
+                         .owner = gang.owner,
+                         .address = own.address,
+                         .workdir = workdir_of(gang.plan, role),
+                         .hostfile = kind == Kind::MakeFolders ? hostfile(gang) : "",
+                         .port = order.port,
+                         .ports = own.ports.empty() ? ports_wanted(gang.plan, index) : own.ports,
+                         .agreed = !own.ports.empty(),
+                         .needs_tools = has_launcher(gang.plan.type) || !gang.plan.surroundings.image.empty(),
+                         .for_slurm = gang.plan.type == WorkloadType::Slurm,
+                         .confined = !gang.plan.is_probe(),
+                         .surroundings = surroundings_of(gang.plan, role),
+                         .init_images = std::move(init_images),
+                         .batch_script = gang.plan.type == WorkloadType::Slurm ? role.command.script : "",
+                         .resources = role.resources,
+                         .gpus = order.replica.gpus.gpus,
+                         .so_far = prepared_};
 }
 
 ReplicaAction ReplicaState::get_ready(const RunOrder& order) {
@@ -142,7 +157,8 @@ ReplicaAction ReplicaState::get_ready(const RunOrder& order) {
   const std::vector<Kind> steps = steps_of(gang.plan, seen_.key.replica);
   const auto resolving =
       static_cast<std::size_t>(std::ranges::find(steps, Kind::ResolveImage) - steps.begin());
-  if (steps_done_ >= resolving && resolving < steps.size() && !order.image.value.empty() &&
+  own_image_ = !gang.plan.role_of(seen_.key.replica).own.image.empty();
+  if (!own_image_ && steps_done_ >= resolving && resolving < steps.size() && !order.image.value.empty() &&
       order.image != prepared_.digest) {
     // The gang's digest holds, also if the tag has moved since.
     prepared_.digest = order.image;

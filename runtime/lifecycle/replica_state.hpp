@@ -60,6 +60,7 @@ class ReplicaState {
   Prepared prepared_;
   std::size_t steps_done_ = 0;
   bool attached_ = false;
+  bool own_image_ = false;  // Its role's, which each replica looks up for itself.
   bool prodded_ = false;
   bool busy_ = false;
   bool discarding_ = false;

@@ -8,13 +8,18 @@
 namespace troupe {
 
 ResolvedTask again(const Task& task) {
-  return {.settings = task.state.settings, .plan = *task.plan, .parent = task.state.id};
+  return {.settings = task.state.settings,
+          .plan = *task.plan,
+          .parent = task.state.id,
+          .member = task.state.member};
 }
 
 ResolvedTask for_debugging(const Task& task, Duration hold) {
   ResolvedTask debug = again(task);
   TaskPlan& plan = debug.plan;
   plan.debug = true;
+  if (!debug.member) plan.array.clear();
+  plan.slurm = {};
   plan.recovery = {};
   plan.monitoring = {};
   plan.debug_hold = {};
@@ -22,6 +27,7 @@ ResolvedTask for_debugging(const Task& task, Duration hold) {
   for (Role& role : plan.roles) {
     if (!has_built_in_command(plan.type, role.name))
       role.command = {.argv = {"/bin/sleep", thousandths(hold / 1ms)}};
+    role.own.args.clear();
   }
   if (!task.attempts.empty()) plan.preferred_nodes = task.attempts.back().nodes;
   std::ranges::stable_partition(plan.specs, [&](const Spec& spec) { return spec.name == task.state.spec; });

@@ -125,7 +125,8 @@ void TaskEditor::finish(Status status, const Cause& cause) {
 }
 
 void TaskEditor::hold(const Cause& cause) {
-  become(Status::Queued);
+  // Some members of an array may run on.
+  if (!task_.state.is_array() || !task_.state.started_at) become(Status::Queued);
   explain(Substatus::Held, cause);
   record({.reason = "Held", .message = cause.message});
 }

@@ -18,7 +18,8 @@ class TaskEditor {
   Attempt& attempt();  // The latest.
   Replica& replica(ReplicaIndex index);
 
-  // These two cause no write.
+  // These three cause no write.
+  std::vector<KnownMember>& members() { return task_.members; }
   Vigil& vigil();
   std::optional<Sample>& sample(ReplicaIndex index) { return task_.replicas.at(index.value).sample; }
   // Has the vigil's progress stored with the attempt.

@@ -5,6 +5,7 @@
 #include "runtime/frameworks/workloads.hpp"
 #include "runtime/lifecycle/outages.hpp"
 #include "runtime/lifecycle/storage.hpp"
+#include "runtime/lifecycle/succession.hpp"
 #include "runtime/supervision/recovery.hpp"
 
 namespace troupe {
@@ -16,8 +17,12 @@ Goal goal_of(const Attempt& attempt) {
 }
 
 std::shared_ptr<const Gang> gang_of(const Task& task) {
-  auto gang =
-      std::make_shared<Gang>(Gang{.plan = task.plan->sized_as(task.state.spec), .owner = task.state.owner});
+  auto gang = std::make_shared<Gang>(Gang{
+      .plan = task.plan->sized_as(task.state.spec), .owner = task.state.owner, .member = task.state.member});
+  if (task.plan->type == WorkloadType::Slurm) {
+    gang->name = task.state.settings.name;
+    gang->time_left = time_left(task);
+  }
   for (const Replica& replica : task.replicas) {
     gang->peers.push_back({.address = replica.slot.address,
                            .gpus = static_cast<std::uint32_t>(replica.slot.gpus.size()),
@@ -65,10 +70,17 @@ Assignment terms_of(const Task& task, const Attempt& attempt) {
 
 }  // namespace
 
+bool may_be_held(const Task& task) {
+  const TaskState& state = task.state;
+  return !is_final(state.status) && state.status != Status::Stopping && task.live_attempt() == nullptr &&
+         state.substatus != Substatus::Held && state.substatus != Substatus::Ending;
+}
+
 bool wants_room(const Task& task) {
-  const Status status = task.state.status;
-  return (status == Status::Pending || status == Status::Queued) && task.live_attempt() == nullptr &&
-         task.state.substatus != Substatus::Held;
+  const TaskState& state = task.state;
+  return (state.status == Status::Pending || state.status == Status::Queued) &&
+         task.live_attempt() == nullptr && state.substatus != Substatus::Held && !state.is_array() &&
+         !is_blocked(state);
 }
 
 bool needs_verdict(const Task& task) {
@@ -98,7 +110,7 @@ Standing standing_in(const PoolName& pool, const Task& task) {
     const bool made_to_wait = state.status == Status::Queued && state.cause.reason != Reason::Preempting;
     if (!wants_room(task) || (pool != task.plan->pool && !made_to_wait)) return {};
     standing.kind = Standing::Kind::Waiting;
-    standing.since = task.attempts.empty() ? state.created_at
+    standing.since = task.attempts.empty() ? state.eligible_at.value_or(state.created_at)
                                            : task.attempts.back().finished_at.value_or(state.created_at);
     return standing;
   }

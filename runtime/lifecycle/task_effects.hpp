@@ -11,6 +11,7 @@
 // recovers by saying it again.
 namespace troupe {
 
+bool may_be_held(const Task& task);
 bool wants_room(const Task& task);
 bool needs_verdict(const Task& task);
 

@@ -9,6 +9,7 @@
 #include "runtime/lifecycle/replica_news.hpp"
 #include "runtime/lifecycle/sequel.hpp"
 #include "runtime/lifecycle/services.hpp"
+#include "runtime/lifecycle/succession.hpp"
 #include "runtime/lifecycle/task_editor.hpp"
 #include "runtime/lifecycle/task_effects.hpp"
 #include "runtime/lifecycle/vigil.hpp"
@@ -22,6 +23,15 @@ bool has_started(const Replica& replica) {
 }
 bool ends_gang(const Replica& replica) { return replica.failed() && !replica.unaccounted(); }
 
+// Init steps often fetch data, and a replica counts as started only after them.
+Duration time_to_start(const Task& task, const Moment& moment) {
+  constexpr Duration for_init_steps = 1h;
+  const bool initialises =
+      task.attempts.back().released_at &&
+      std::ranges::any_of(task.plan->roles, [](const Role& role) { return !role.init.empty(); });
+  return moment.start_timeout + (initialises ? for_init_steps : Duration{});
+}
+
 // Of its start, or else of its time limit.
 std::optional<Time> limit_of(const Task& task, const Moment& moment) {
   const Attempt* attempt = task.live_attempt();
@@ -33,7 +43,7 @@ std::optional<Time> limit_of(const Task& task, const Moment& moment) {
     const Time retry_at =
         task.attempts.size() < 2 ? Time{} : task.attempts[task.attempts.size() - 2].retry_at.value_or(Time{});
     return std::max({attempt->placed_at, moment.awake_since, retry_at, task.vigil.prepared_further_at}) +
-           moment.start_timeout;
+           time_to_start(task, moment);
   }
   const auto left = time_left(task);
   if (!left || may_be_frozen(task)) return std::nullopt;
@@ -98,11 +108,16 @@ class Step {
 
   void operator()(const Wish& wish) {
     if (wish.kind == Wish::Kind::Hold) {
-      if (wants_room(task_)) editor_.hold({.reason = Reason::Held, .message = text("held by {}", wish.by)});
+      if (may_be_held(task_)) editor_.hold({.reason = Reason::Held, .message = text("held by {}", wish.by)});
     } else if (wish.kind == Wish::Kind::Release) {
       if (state_.substatus != Substatus::Held) return;
-      editor_.explain(Substatus::None, {});
+      is_blocked(state_) ? editor_.explain(Substatus::Blocked, blockage_of(state_))
+                         : editor_.explain(Substatus::None, {});
       editor_.record({.reason = "Released", .message = text("released by {}", wish.by)});
+    } else if (wish.kind == Wish::Kind::Begin) {
+      take_turn(editor_);
+    } else if (wish.kind == Wish::Kind::Abandon) {
+      abandon(editor_);
     } else if (wish.kind == Wish::Kind::Revise) {
       editor_.state().settings = wish.revision.applied_to(state_.settings);
     } else if (!is_final(state_.status)) {
@@ -113,6 +128,8 @@ class Step {
   void operator()(const Verdict& verdict) {
     if (needs_verdict(task_) && verdict.attempt == state_.attempt) follow_verdict(editor_, verdict);
   }
+
+  void operator()(const Tidings& tidings) { take_tidings(editor_, tidings); }
 
   void operator()(const Tick& /*tick*/) {
     const auto deadline = limit_of(task_, moment_);
@@ -128,16 +145,20 @@ class Step {
     reached(Rare::StartTimedOut);
     auto late = std::ranges::find(task_.replicas, false, &Replica::prepared);
     if (late == task_.replicas.end()) late = std::ranges::find_if_not(task_.replicas, has_started);
+    const bool initialises =
+        task_.attempts.back().released_at && !task_.plan->role_of(late->index).init.empty();
+    const std::string otherwise = initialises ? "in its init steps" : "silent";
     editor_.end_gang({.reason = Reason::StartTimeout,
                       .message = text("it was not fully started within {}: replica {} on {} was still {}",
-                                      moment_.start_timeout, late->index, late->slot.node,
-                                      late->activity.empty() ? "silent" : late->activity),
+                                      time_to_start(task_, moment_), late->index, late->slot.node,
+                                      late->activity.empty() ? otherwise : late->activity),
                       .replica = late->index,
                       .node = late->slot.node});
   }
 
   // What follows from the records, whichever input changed them.
   void settle() {
+    if (state_.is_array()) tend_array(editor_);
     if (task_.live_attempt() == nullptr) return;
     // Twice, since a gang that has begun to end waits less long for its other silent nodes.
     for (int round = 0; round < 2; ++round) {
@@ -163,7 +184,7 @@ class Step {
     }
     const Attempt* attempt = task_.live_attempt();
     if (attempt == nullptr) {
-      editor_.finish(Status::Stopped, state_.cause);
+      if (!state_.is_array()) editor_.finish(Status::Stopped, state_.cause);
       return;
     }
     if (!attempt->ending_at) editor_.attempt().ending_at = moment_.now;
@@ -286,6 +307,7 @@ std::optional<Time> next_deadline(const Task& task, const Moment& moment) {
 void distrust(Task& task, RunNumber first_run, Time now, Changes& changes) {
   TaskEditor editor(task, now, changes);
   editor.state().first_run = first_run;
+  if (task.state.is_array()) return;
   const Attempt* attempt = task.live_attempt();
   if (attempt == nullptr) {
     editor.hold({.reason = Reason::Restored,

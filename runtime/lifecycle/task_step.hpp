@@ -13,9 +13,9 @@ struct Observed {
   std::vector<Observation> replicas;
 };
 
-// What a person asks of a live task. Only one that waits can be held.
+// What a person, or its array, asks of a live task. Only one that waits can be held.
 struct Wish {
-  enum class Kind : std::uint8_t { Stop, ForceStop, Hold, Release, Update, Revise };
+  enum class Kind : std::uint8_t { Stop, ForceStop, Hold, Release, Update, Revise, Begin, Abandon };
 
   Kind kind = Kind::Stop;
   UserName by;
@@ -24,14 +24,20 @@ struct Wish {
   Revision revision;
 };
 constexpr auto names(Wish::Kind /*tag*/) {
-  return name_list("stop", "forced stop", "hold", "release", "update", "revision");
+  return name_list("stop", "forced stop", "hold", "release", "update", "revision", "turn", "abandonment");
 }
+
+// Of the tasks that it depends on, or of its members.
+struct Tidings {
+  std::vector<Tiding> each;
+  Incarnation reader;
+};
 
 // Time has passed.
 struct Tick {};
 
 using TaskInput =
-    std::variant<Offer, Waiting, RoomElsewhere, Preempt, Observed, Contact, Wish, Verdict, Tick>;
+    std::variant<Offer, Waiting, RoomElsewhere, Preempt, Observed, Contact, Wish, Verdict, Tidings, Tick>;
 
 struct Moment {
   Time now;

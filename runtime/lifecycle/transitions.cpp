@@ -19,7 +19,7 @@ using enum Status;
 // A final status has no row: it never changes.
 constexpr std::array<Row, 5> legal{{
     {Pending, {Queued, PartiallyPending, Running, Failed, Error, Stopping}},
-    {Queued, {Pending, Stopping}},
+    {Queued, {Pending, Failed, Stopping}},
     {PartiallyPending, {Pending, Queued, Running, Failed, Error, Stopping}},
     {Running, {Pending, Queued, Succeeded, Failed, Error, Stopping}},
     {Stopping, {Stopped}},

@@ -68,7 +68,8 @@ void judge_stillness(TaskEditor& editor) {
                   .longest_stall = vigil.longest_stall,
                   .stepped_before = std::ranges::any_of(task.attempts, stepped)};
   const Stillness still = stillness_of(task.replicas, rules);
-  const bool ends = still.kind == Stillness::Kind::Hung && task.plan->recovery.enabled;
+  const bool ends =
+      still.kind == Stillness::Kind::Hung && task.plan->recovery.enabled && !task.plan->recovery.spares_hangs;
   if (still.kind != Stillness::Kind::Moving) {
     if (vigil.stall && !ends) return;
     const Cause cause = diagnose_hang(task.replicas, still.lasted);

@@ -64,27 +64,36 @@ Strings offered(const Path& group) {
 
 std::string enabling(const Strings& controllers) { return "+" + join(controllers, " +"); }
 
+std::string members_of(const Path& group) {
+  return std::string(trim(read_file(group / "cgroup.procs").value_or("")));
+}
+
+using Taker = bool (*)(const Path& group, bool top);
+
 // A group hands controllers down only while it has no process itself, unless it is the top.
+bool could_hand_down(const Path& group, bool top) {
+  const std::string members = members_of(group);
+  return writable(group) &&
+         (top || offered(group).empty() || members.empty() || members == std::to_string(getpid()));
+}
+
 bool hand_down(const Path& group, bool top) {
   const Strings controllers = offered(group);
-  if (!writable(group)) return false;
+  if (!could_hand_down(group, top)) return false;
   if (controllers.empty()) return true;
-  const std::string members(trim(read_file(group / "cgroup.procs").value_or("")));
-  if (members == std::to_string(getpid())) {
-    if (!make_folder(group / daemon_leaf) || !write_file(group / daemon_leaf / "cgroup.procs", members))
+  if (const std::string own = std::to_string(getpid()); members_of(group) == own) {
+    if (!make_folder(group / daemon_leaf) || !write_file(group / daemon_leaf / "cgroup.procs", own))
       return false;
-  } else if (!members.empty() && !top) {
-    return false;
   }
   return write_file(group / "cgroup.subtree_control", enabling(controllers)).has_value();
 }
 
-Path of_version_2(const Hierarchy& found) {
+Path of_version_2(const Hierarchy& found, Taker take) {
   Path own = found.own.filename() == daemon_leaf ? found.own.parent_path() : found.own;
   // systemd cannot start a service again while its group hands controllers down to runs that outlived it.
   const bool service = own.extension() == ".service" && writable(found.top);
-  if (!service && hand_down(own, own == found.top)) return own;
-  return hand_down(found.top, true) ? found.top : Path();
+  if (!service && take(own, own == found.top)) return own;
+  return take(found.top, true) ? found.top : Path();
 }
 
 Strings unified_settings(const CgroupTree& tree, const Resources& share) {
@@ -105,6 +114,19 @@ Strings unified_settings(const CgroupTree& tree, const Resources& share) {
   return settings;
 }
 
+CgroupTree tree_at(const Path& root, Taker take) {
+  CgroupTree tree{.cpu = of_version_1(root, "cpu"),
+                  .memory = of_version_1(root, "memory"),
+                  .devices = of_version_1(root, "devices")};
+  const auto unified = find_hierarchy(root, "");
+  if (unified && !tree.unenforced(true).empty()) tree.unified = of_version_2(*unified, take);
+  tree.counting = tree.unified.empty() && unified && writable(unified->own) ? unified->own : tree.unified;
+  if (tree.unified.empty()) return tree;
+  tree.controllers = offered(tree.unified);
+  if (tree.devices.empty() && load_device_filter({})) tree.controllers.emplace_back("devices");
+  return tree;
+}
+
 }  // namespace
 
 Strings CgroupTree::unenforced(bool has_cards) const {
@@ -118,18 +140,8 @@ Strings CgroupTree::unenforced(bool has_cards) const {
   return lacking;
 }
 
-CgroupTree find_cgroups(const Path& root) {
-  CgroupTree tree{.cpu = of_version_1(root, "cpu"),
-                  .memory = of_version_1(root, "memory"),
-                  .devices = of_version_1(root, "devices")};
-  const auto unified = find_hierarchy(root, "");
-  if (unified && !tree.unenforced(true).empty()) tree.unified = of_version_2(*unified);
-  tree.counting = tree.unified.empty() && unified && writable(unified->own) ? unified->own : tree.unified;
-  if (tree.unified.empty()) return tree;
-  tree.controllers = offered(tree.unified);
-  if (tree.devices.empty() && load_device_filter({})) tree.controllers.emplace_back("devices");
-  return tree;
-}
+CgroupTree find_cgroups(const Path& root) { return tree_at(root, hand_down); }
+CgroupTree foresee_cgroups(const Path& root) { return tree_at(root, could_hand_down); }
 
 const CgroupTree& own_cgroups() {
   static const CgroupTree tree = find_cgroups("/");

@@ -21,6 +21,8 @@ struct CgroupTree {
 
 // `root` is where /proc and /sys are found. On version 2 it may move this process into a group below its own.
 CgroupTree find_cgroups(const Path& root);
+// What that would find. It changes nothing.
+CgroupTree foresee_cgroups(const Path& root);
 
 // Found once, before the process has any child.
 const CgroupTree& own_cgroups();

@@ -36,6 +36,7 @@ struct Member {
   Time joined_at;
   std::optional<Time> removed_at;
   bool rejoined = false;  // Whatever still runs there was given up when it was removed.
+  bool departed = false;  // It left by itself, so its join token may be used again.
 
   friend bool operator==(const Member&, const Member&) = default;
 };

@@ -31,6 +31,7 @@ struct ImageConfig {
   Strings argv;  // Its entry point and command.
   Strings env;   // NAME=VALUE
   std::string workdir;
+  std::size_t entry_words = 0;  // How many of `argv` are the entry point.
 };
 
 }  // namespace troupe

@@ -9,7 +9,11 @@ namespace troupe {
 std::string MountSource::path() const { return joined_path(joined_path(root, fence), folder); }
 
 std::string Mount::label() const {
-  return text("{} {}{}{}", kind, name, version.empty() ? "" : ":", version);
+  return scratch ? "scratch " + name : text("{} {}{}{}", kind, name, version.empty() ? "" : ":", version);
+}
+
+bool Mount::is_for(const std::string& role) const {
+  return only.empty() || std::ranges::count(only, role) != 0;
 }
 
 std::string joined_path(const std::string& folder, const std::string& below) {
@@ -50,7 +54,7 @@ std::optional<std::string> outside_path(const std::vector<Mount>& mounts, const 
     const auto rest = path_below(mount.path, path);
     if (!rest || mount.path.size() < depth) continue;
     depth = mount.path.size();
-    found = joined_path(mount.source.path(), *rest);
+    found = mount.scratch ? std::nullopt : std::optional(joined_path(mount.source.path(), *rest));
   }
   return found;
 }

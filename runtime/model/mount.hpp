@@ -45,11 +45,14 @@ struct Mount {
   std::string path;
   std::optional<Access> access;
   MountSource source;
+  bool scratch = false;  // It is no volume, but a folder of this name that starts empty in each replica.
+  Strings only;          // The roles and init steps that have it; all, if empty.
 
   friend bool operator==(const Mount&, const Mount&) = default;
 
   // "volume ckpt", "dataset c4:2"
   [[nodiscard]] std::string label() const;
+  [[nodiscard]] bool is_for(const std::string& role) const;
 };
 
 // Paths here are text, with no `.`, `..` or doubled slash, and none at the end. An empty one is the top.

@@ -43,6 +43,7 @@ struct Profile {
   Capacity capacity;
   std::string version;
   Condition condition;
+  std::optional<Time> leaves_at;  // The machine is only lent: what runs there then is evicted.
 
   friend bool operator==(const Profile&, const Profile&) = default;
 };

@@ -45,6 +45,7 @@ struct NodeReservation {
   Time until;
   std::optional<std::string> project;  // None for maintenance.
   UserName by;
+  bool departure = false;  // A pool makes these up for nodes that are going to leave.
   friend bool operator==(const NodeReservation&, const NodeReservation&) = default;
 };
 

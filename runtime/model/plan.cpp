@@ -20,6 +20,12 @@ const Role& TaskPlan::role_of(ReplicaIndex replica) const {
   throw std::out_of_range("the plan has no such replica");
 }
 
+ReplicaIndex TaskPlan::first_of(const Role& role) const {
+  ReplicaIndex first;
+  for (auto each = roles.begin(); &*each != &role; ++each) first.value += each->replicas;
+  return first;
+}
+
 const Role& TaskPlan::largest_role() const { return *std::ranges::max_element(roles, {}, &Role::resources); }
 
 Resources TaskPlan::total() const {

@@ -24,6 +24,7 @@ struct Prepared {
   ImageDigest digest;
   ImageConfig image;
   std::optional<Container> container;
+  std::vector<std::pair<Container, ImageConfig>> init;  // Of each init step.
   Confinement confinement;
   std::optional<std::vector<GpuId>> visible_gpus;  // Their numbers for CUDA, where other cards are hidden.
   std::optional<Obstruction> obstruction;          // The step failed.
@@ -32,6 +33,7 @@ struct Prepared {
   [[nodiscard]] std::string program() const { return beside("troupe"); }
   [[nodiscard]] std::string upload() const { return beside("upload"); }
   [[nodiscard]] std::string tools() const { return beside("tools"); }
+  [[nodiscard]] std::string batch_script() const { return tools() + "/slurm_script"; }
 
  private:
   [[nodiscard]] std::string beside(const char* name) const {
@@ -71,8 +73,11 @@ struct PreparationStep {
   std::vector<Port> ports;   // The replica's own; 0 for any.
   bool agreed = false;       // Its peers already know those.
   bool needs_tools = false;
-  bool confined = false;  // A probe is not: it may have to look at all of a node.
+  bool for_slurm = false;  // Those include `srun` and `scontrol`.
+  bool confined = false;   // A probe is not: it may have to look at all of a node.
   Surroundings surroundings;
+  Strings init_images;
+  std::string batch_script;
   Resources resources;
   std::vector<GpuId> gpus;
   Prepared so_far;

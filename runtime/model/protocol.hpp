@@ -31,6 +31,9 @@ struct Gang {
   TaskPlan plan;
   std::vector<Peer> peers;  // By replica index.
   UserName owner;
+  std::optional<ArrayPlace> member;
+  std::string name;  // These two are only for a batch script.
+  std::optional<Duration> time_left;
   friend bool operator==(const Gang&, const Gang&) = default;
 };
 
@@ -68,6 +71,7 @@ struct Observation {
   ImageDigest image;
   std::vector<Milestone> milestones;
   bool knows_surroundings = true;  // An older agent would run the bare command.
+  bool knows_imports = true;       // Or would leave out what `needs_imports` lists.
   friend bool operator==(const Observation&, const Observation&) = default;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -123,8 +124,11 @@ struct Launch {
   Confinement confinement;
   std::optional<Container> container;
   std::vector<Mount> mounts;
-  Strings masked;                           // Secrets, which its output must not show.
-  std::optional<HealthCheck> health_check;  // With its port as ADDRESS:NUMBER.
+  Strings masked;                            // Secrets, which its output must not show.
+  std::optional<HealthCheck> health_check;   // With its port as ADDRESS:NUMBER.
+  std::map<std::string, std::string> files;  // To create inside its container.
+  std::string name;                          // Of an init step.
+  std::vector<Launch> init;                  // Each runs to its end first.
   friend bool operator==(const Launch&, const Launch&) = default;
 };
 

@@ -49,6 +49,7 @@ struct TaskFilter {
   std::optional<Time> until;
   SortKey sort = SortKey::Created;
   bool reverse = false;
+  std::optional<std::pair<TaskId, TaskId>> ids;  // The first and the last.
 
   // Times and priorities begin with the greatest, and words with the first.
   [[nodiscard]] bool descending() const { return (sort <= SortKey::Priority) != reverse; }

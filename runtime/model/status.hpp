@@ -38,11 +38,12 @@ enum class Substatus : std::uint8_t {
   Preempting,
   Stalled,
   Diagnosing,
-  DebugHolding
+  DebugHolding,
+  Blocked
 };
 constexpr auto names(Substatus /*tag*/) {
   return name_list("None", "Held", "Ending", "NodeUnreachable", "Restarting", "Resubmitting", "Preempting",
-                   "Stalled", "Diagnosing", "DebugHolding");
+                   "Stalled", "Diagnosing", "DebugHolding", "Blocked");
 }
 
 enum class ReplicaStatus : std::uint8_t { Pending, Preparing, Running, Succeeded, Failed, Stopped, Lost };
@@ -83,6 +84,9 @@ enum class Reason : std::uint8_t {
   ContainerRuntime,
   HealthCheck,
   GpuFault,
+  Dependency,
+  ArrayLimit,
+  DependencyFailed,
 };
 constexpr auto names(Reason /*tag*/) {
   return name_list("None", "InsufficientResources", "Fragmentation", "Reserved", "ExitCode", "StartFailed",
@@ -90,7 +94,7 @@ constexpr auto names(Reason /*tag*/) {
                    "NodeUnreachable", "NodeLost", "Evicted", "Held", "Restored", "Thawed", "Preempted",
                    "UserQuota", "ProjectQuota", "PoolQuota", "NodePolicy", "NetworkGroup", "PoolPaused",
                    "Preempting", "Hang", "OutOfMemory", "ImagePull", "Mount", "ContainerRuntime",
-                   "HealthCheck", "GpuFault");
+                   "HealthCheck", "GpuFault", "Dependency", "ArrayLimit", "DependencyFailed");
 }
 
 enum class Stage : std::uint8_t { Submission, Queuing, Preparation, Running, Completion };

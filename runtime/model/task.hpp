@@ -57,7 +57,14 @@ struct TaskState {
   std::optional<TaskId> parent;  // The task that it is a resubmission or a clone of.
   ImageDigest image;             // What its tag stood for when it was first placed.
   bool cloned = false;
+  std::vector<Dependency> after;
+  std::uint32_t members = 0;  // Of an array.
+  std::optional<ArrayPlace> member;
+  bool awaits_turn = false;         // Its array has not let it queue yet.
+  std::optional<Time> eligible_at;  // When the last of those ceased to hold it back.
   friend bool operator==(const TaskState&, const TaskState&) = default;
+
+  [[nodiscard]] bool is_array() const { return origin == Origin::Array; }
 };
 
 struct Attempt {
@@ -160,6 +167,10 @@ struct Vigil {
   bool warned_of_volume = false;
 };
 
+struct KnownMember : Tiding {
+  bool granted = false;  // It has been given its turn, though it may not have heard yet.
+};
+
 struct Task {
   TaskState state;
   SharedPlan plan;
@@ -167,6 +178,7 @@ struct Task {
   std::vector<Replica> replicas;         // Of the latest attempt.
   std::map<NodeName, Contact> contacts;  // Not stored: the nodes say it again.
   Vigil vigil;
+  std::vector<KnownMember> members;  // Of an array. Not stored: they are read again.
 
   // Whether it may yet be placed anew. Its replicas then run under a lease.
   [[nodiscard]] bool may_resubmit() const { return resubmit_left(attempts, plan->recovery); }

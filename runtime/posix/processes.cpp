@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -123,6 +124,25 @@ sigset_t block_signals(std::initializer_list<int> signals) {
   for (const int signal : signals) sigaddset(&blocked, signal);
   pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
   return blocked;
+}
+
+// A bundle's launcher runs the loader, which is then the process's executable and has no loader of its own.
+Path own_libraries() {
+  std::error_code unknown;
+  return getauxval(AT_BASE) != 0 ? Path()
+                                 : std::filesystem::read_symlink("/proc/self/exe", unknown).parent_path();
+}
+
+Path own_program() {
+  if (const Path libraries = own_libraries(); !libraries.empty()) {
+    return libraries.parent_path().parent_path() / "bin/troupe";
+  }
+  std::error_code unknown;
+  std::string path = std::filesystem::read_symlink("/proc/self/exe", unknown);
+  // After an upgrade, this is the new file of the same name.
+  constexpr std::string_view replaced = " (deleted)";
+  if (path.ends_with(replaced)) path.resize(path.size() - replaced.size());
+  return path;
 }
 
 std::string boot_id() { return std::string(trim(read_file("/proc/sys/kernel/random/boot_id").value_or(""))); }

@@ -39,6 +39,11 @@ sigset_t block_signals(std::initializer_list<int> signals);
 
 std::string boot_id();
 
+// The file that starts this program again. In a bundle with libraries of its own, that is its launcher.
+Path own_program();
+// Of a bundle; empty for an ordinary installation.
+Path own_libraries();
+
 // For exec; valid while `words` is.
 std::vector<char*> c_strings(Strings& words);
 

@@ -148,6 +148,7 @@ class Adviser {
   }
 
   void try_specs() {
+    if (task_.plan.footprint.exclusive) return;
     int offered = 0;
     for (const PoolSpec& spec : home_.state().pool.specs) {
       const bool alike = static_cast<bool>(spec.amounts().gpus) == static_cast<bool>(task_.plan.total().gpus);
@@ -188,6 +189,9 @@ class Adviser {
     }
     if (!task_.plan.exclude.empty()) {
       offer({"--exclude", ""}, [](ResolvedTask& task) { task.plan.exclude.clear(); });
+    }
+    if (!task_.plan.footprint.nodes.empty()) {
+      offer({"--nodelist", ""}, [](ResolvedTask& task) { task.plan.footprint.nodes.clear(); });
     }
     if (!task_.plan.specs.empty() || task_.plan.largest_role().gpu_models.empty()) return;
     std::set<std::string> models;

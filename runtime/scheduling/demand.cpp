@@ -8,14 +8,17 @@ namespace troupe {
 
 Shape shape_of(const TaskPlan& plan, const UserName& owner, const NodeRules& rules,
                const Leanings& leanings) {
-  Bounds common{.exclude = plan.exclude, .group = plan.network.within, .leanings = leanings};
+  Bounds common{.exclude = plan.exclude,
+                .group = plan.network.within,
+                .leanings = leanings,
+                .among = plan.footprint.nodes};
   for (std::uint32_t place = 0; place < rules.policies.size(); ++place) {
     const NodePolicy& policy = rules.policies[place];
     const bool of_type = policy.types.empty() || std::ranges::count(policy.types, plan.type) != 0;
     if (of_type && policy.covers(owner, plan.project)) common.policies.push_back(place);
   }
 
-  Shape shape{.one_group = plan.network.one_group};
+  Shape shape{.one_group = plan.network.one_group, .spread = plan.footprint.spread};
   const auto add = [&](const Spec* spec) {
     auto& [name, parts] = shape.candidates.emplace_back();
     if (spec != nullptr) name = spec->name;
@@ -27,6 +30,7 @@ Shape shape_of(const TaskPlan& plan, const UserName& owner, const NodeRules& rul
                        .bounds = common});
       parts.back().bounds.models = sized ? spec->gpu_models : role.gpu_models;
       parts.back().bounds.only = role.node;
+      if (sized && plan.footprint.exclusive) parts.back().bounds.whole = spec->resources;
       // Nodes are often denied or set aside because they are suspect, which is what a probe is for.
       if (role.node) parts.back().bounds.policies.clear();
     }
@@ -39,7 +43,8 @@ Shape shape_of(const TaskPlan& plan, const UserName& owner, const NodeRules& rul
 }
 
 std::size_t reach_of(const NodeRules& rules, const std::optional<Duration>& time_limit, Time now) {
-  if (!time_limit || rules.reservations.empty()) return rules.reservations.size();
+  if (rules.reservations.empty()) return 0;
+  if (!time_limit) return rules.reservations.size() + 1;
   const auto clear =
       std::ranges::upper_bound(rules.reservations, now + *time_limit, {}, &NodeReservation::from);
   return static_cast<std::size_t>(clear - rules.reservations.begin());
@@ -54,20 +59,27 @@ std::shared_ptr<const Fence> Fences::fence(const Bounds& bounds, const Ledger& l
 
 std::vector<Demand> Fences::demands_of(const Shape& shape, std::size_t reach, const Ledger& ledger,
                                        const NodeRules& rules) {
+  // A task with no time limit takes a node that is going to leave only if the pool has no other.
+  const bool no_choice =
+      reach > rules.reservations.size() && std::ranges::all_of(ledger.nodes(), [&](NodeNumber node) {
+        return ledger.node(node).profile.leaves_at.has_value();
+      });
   std::vector<Demand> demands;
   for (const auto& [spec, parts] : shape.candidates) {
     Demand& demand = demands.emplace_back(Demand{.spec = spec, .one_group = shape.one_group});
     for (const Shape::Part& part : parts) {
       Bounds bounds = part.bounds;
-      for (std::uint32_t place = 0; place < reach; ++place) {
-        if (!bounds.only && rules.reservations[place].project != shape.project) {
+      for (std::uint32_t place = 0; place < std::min(reach, rules.reservations.size()); ++place) {
+        const NodeReservation& reservation = rules.reservations[place];
+        if (!bounds.only && reservation.project != shape.project && !(reservation.departure && no_choice)) {
           bounds.reservations.push_back(place);
         }
       }
       demand.parts.push_back({.role = part.role,
                               .replicas = part.replicas,
                               .size = part.size,
-                              .fence = fence(bounds, ledger, rules)});
+                              .fence = fence(bounds, ledger, rules),
+                              .alone = shape.spread});
       demand.total += part.size * part.replicas;
     }
     if (parts.front().bounds.leanings.shun.empty() || feasible(demand, ledger)) continue;

@@ -15,6 +15,13 @@ struct Demand {
     std::uint32_t replicas = 0;
     Resources size;
     std::shared_ptr<const Fence> fence;
+    bool alone = false;  // No two replicas of the task share a node.
+
+    // How many of its replicas fit.
+    [[nodiscard]] std::int64_t fitting(const Room* room) const {
+      const std::int64_t count = room == nullptr ? 0 : room->holds(size);
+      return alone ? std::min<std::int64_t>(count, 1) : count;
+    }
   };
 
   std::string spec;
@@ -45,6 +52,7 @@ struct Shape {
   std::vector<std::pair<std::string, std::vector<Part>>> candidates;  // By spec, in order of preference.
   bool one_group = false;
   std::string project;  // Only if nodes are set aside for it.
+  bool spread = false;
   friend auto operator<=>(const Shape&, const Shape&) = default;
 };
 
@@ -52,6 +60,7 @@ Shape shape_of(const TaskPlan& plan, const UserName& owner, const NodeRules& rul
                const Leanings& leanings = {});
 
 // How many of the administrators' reservations, which are in the order of their starts, a run could meet.
+// For one with no time limit, that is one more than there are.
 std::size_t reach_of(const NodeRules& rules, const std::optional<Duration>& time_limit, Time now);
 
 // Makes demands of shapes. Fences are costly and few, so each is made once, until nodes or rules change.

@@ -134,7 +134,7 @@ Result<> fit_to_pools(ResolvedTask& task, const UserName& owner, const ClusterCo
     const Pool& home = pool_named(plan.pool, config);
     std::set<PoolName> seen{plan.pool};
     std::erase_if(plan.fallback_pools, [&](const PoolName& pool) { return !seen.insert(pool).second; });
-    resolve_specs(plan, home);
+    if (!plan.footprint.exclusive) resolve_specs(plan, home);
     if (!task.settings.time_limit) {
       task.settings.time_limit = home.default_time_limit ? home.default_time_limit : home.max_time_limit;
     }

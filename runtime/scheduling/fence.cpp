@@ -28,10 +28,43 @@ std::vector<bool> among(const Strings& names, const Ledger& ledger) {
   return listed;
 }
 
-Bar own_bar(const Ledger::Hardware& hardware, const Bounds& bounds) {
+// Less the maker's, which people leave out.
+Strings words_of(std::string model) {
+  std::ranges::replace_if(model, [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
+  Strings words = split(lower(model), ' ');
+  std::erase_if(words, [](const std::string& word) {
+    return word.empty() || word == "nvidia" || word == "tesla" || word == "geforce";
+  });
+  return words;
+}
+
+// A name that no node has stands for the models that have all its words: a100 for NVIDIA A100-SXM4-80GB.
+std::set<std::string> models_meant(const Strings& written, const Ledger& ledger) {
+  std::set<std::string> present;
+  std::set<std::string> meant;
+  if (written.empty()) return meant;
+  for (const NodeNumber node : ledger.nodes()) present.insert(ledger[node].hardware->model);
+  for (const std::string& name : written) {
+    meant.insert(lower(name));
+    const Strings wanted = words_of(name);
+    if (present.contains(lower(name)) || wanted.empty()) continue;
+    for (const std::string& model : present) {
+      const Strings words = words_of(model);
+      const auto has = [&](const std::string& word) { return std::ranges::count(words, word) != 0; };
+      if (std::ranges::all_of(wanted, has)) meant.insert(model);
+    }
+  }
+  return meant;
+}
+
+Bar own_bar(const Ledger::Hardware& hardware, const Bounds& bounds, const std::set<std::string>& models) {
   if (bounds.only.value_or(hardware.node.name) != hardware.node.name) return Bar::Excluded;
-  const auto same = [&](const std::string& model) { return lower(model) == hardware.model; };
-  if (!bounds.models.empty() && std::ranges::none_of(bounds.models, same)) return Bar::Model;
+  if (!models.empty() && !models.contains(hardware.model)) return Bar::Model;
+  const Capacity& capacity = hardware.node.capacity;
+  if (bounds.whole.cpus &&
+      (bounds.whole.cpus != capacity.cpus || bounds.whole.gpus != one_gpu * std::ssize(capacity.gpus))) {
+    return Bar::Excluded;
+  }
   const bool inside =
       bounds.group.empty() || (hardware.node.network_group + '/').starts_with(bounds.group + '/');
   return inside ? Bar::None : Bar::Group;
@@ -99,14 +132,16 @@ class Builder {
 
 Fence fence_of(Bounds bounds, const Ledger& ledger, const NodeRules& rules) {
   Fence fence{.bounds = std::move(bounds), .bars = std::vector(ledger.extent(), Bar::Absent)};
+  const std::set<std::string> models = models_meant(fence.bounds.models, ledger);
   for (const NodeNumber node : ledger.nodes()) {
-    fence.bars[node] = own_bar(*ledger[node].hardware, fence.bounds);
+    fence.bars[node] = own_bar(*ledger[node].hardware, fence.bounds, models);
   }
   for (const NodeName& name : fence.bounds.exclude) {
     if (ledger.find_node(name) != nullptr) fence.bars[ledger.number_of(name)] = Bar::Excluded;
   }
 
   Builder builder(fence, ledger);
+  if (!fence.bounds.among.empty()) builder.bar(names_in(fence.bounds.among), false, Bar::Excluded);
   std::vector<const NodePolicy*> policies;
   policies.reserve(fence.bounds.policies.size());
   for (const std::uint32_t place : fence.bounds.policies) policies.push_back(&rules.policies.at(place));

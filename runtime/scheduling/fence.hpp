@@ -20,6 +20,8 @@ struct Bounds {
   std::vector<std::uint32_t> reservations;
   std::optional<NodeName> only;
   Leanings leanings;
+  std::vector<NodeName> among;  // Any, if empty.
+  Resources whole;              // Only nodes with just so many GPUs and CPUs, which a replica then fills.
   friend auto operator<=>(const Bounds&, const Bounds&) = default;
 };
 

@@ -47,9 +47,10 @@ class Search {
     });
   }
 
-  [[nodiscard]] std::int64_t holds(NodeNumber node, const Resources& size) const {
+  [[nodiscard]] std::int64_t holds(NodeNumber node, const Demand::Part& part) const {
     const auto changed = changed_.find(node);
-    return changed == changed_.end() ? base_.holds(node, size) : changed->second.holds(size);
+    if (changed == changed_.end()) return part.fitting(base_.find(node));
+    return part.alone && changed->second != *base_.find(node) ? 0 : part.fitting(&changed->second);
   }
 
   bool place_part(std::size_t turn) {
@@ -57,7 +58,7 @@ class Search {
     const Demand::Part& part = demand_.parts[order_[turn]];
     std::int64_t missing = part.replicas;
     for (const Berth& berth : (*berths_)[order_[turn]]) {
-      missing -= holds(berth.node, part.size);
+      missing -= holds(berth.node, part);
       if (missing <= 0) return fill(turn, 0, 0);
       --patience_;
     }
@@ -72,7 +73,7 @@ class Search {
     const std::size_t first = firsts_[order_[turn]] + done;
     for (; position < berths.size() && patience_ > 0; ++position) {
       const NodeNumber number = berths[position].node;
-      const auto most = std::min<std::size_t>(holds(number, part.size), part.replicas - done);
+      const auto most = std::min<std::size_t>(holds(number, part), part.replicas - done);
       if (most == 0) continue;
       const Node& node = base_.ledger().node(number);
       Room& room = changed_.try_emplace(number, *base_.find(number)).first->second;
@@ -121,7 +122,7 @@ Berths berths_for(const Demand::Part& part, const Sketch& rooms, const Taste& ta
   std::vector<std::int64_t> found(ledger.likeness_extent());
   std::optional<std::pair<double, Gpus>> best;
   rooms.go_through(part.fence->open, [&](NodeNumber node, const Room& room, Likeness likeness) {
-    const std::int64_t holds = room.holds(part.size);
+    const std::int64_t holds = part.fitting(&room);
     if (holds == 0) return NoneAlike;
     Rated& each = rated.emplace_back(
         Rated{.reluctance = reluctance(part, node), .berth = {.node = node, .holds = holds}});
@@ -170,7 +171,7 @@ bool may_fit(const Demand& demand, const Sketch& rooms) {
   const auto alone = [&](const Demand::Part& part) {
     std::int64_t missing = part.replicas;
     rooms.go_through(part.fence->open, [&](NodeNumber /*node*/, const Room& room, Likeness /*likeness*/) {
-      const std::int64_t holds = room.holds(part.size);
+      const std::int64_t holds = part.fitting(&room);
       if (holds == 0) return Sketch::Onward::NoneAlike;
       return (missing -= holds) <= 0 ? Sketch::Onward::Stop : Sketch::Onward::Next;
     });
@@ -253,8 +254,7 @@ bool fits(const Demand& demand, const Sketch& rooms) {
 
 std::int64_t room_for(const Demand::Part& part, const Sketch& rooms) {
   std::int64_t count = 0;
-  for (const auto& [room, nodes] : rooms.alike_among(part.fence->open))
-    count += room->holds(part.size) * nodes;
+  for (const auto& [room, nodes] : rooms.alike_among(part.fence->open)) count += part.fitting(room) * nodes;
   return count;
 }
 

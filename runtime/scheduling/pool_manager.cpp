@@ -25,7 +25,9 @@ std::optional<Time> first_change(const PoolState& state) {
     if (time > state.now) first = std::min(time, first.value_or(time));
   };
   for (const NodePolicy& policy : state.rules.policies) note(policy.expires.value_or(Time{}));
-  for (const NodeReservation& reservation : state.rules.reservations) note(reservation.until);
+  for (const NodeReservation& reservation : state.rules.reservations) {
+    if (!reservation.departure) note(reservation.until);
+  }
   if (state.pool.spot_protection == Duration{} || state.queue.entries().empty() ||
       !state.ledger.any_from(Footing::Spot)) {
     return first;
@@ -48,7 +50,13 @@ void PoolManager::advance_to(Time now) {
 void PoolManager::configure(const Pool& pool, NodeRules rules) {
   std::erase_if(rules.policies, [&](const NodePolicy& policy) { return policy.expired(state_.now); });
   std::erase_if(rules.reservations,
-                [&](const NodeReservation& reservation) { return reservation.until <= state_.now; });
+                [&](const NodeReservation& each) { return each.departure || each.until <= state_.now; });
+  std::map<Time, Choices> leaving;
+  for (const auto& [node, at] : departures_) leaving[at].each.push_back(node.value);
+  for (const auto& [at, nodes] : leaving) {
+    rules.reservations.push_back(
+        {.name = "end of allocation", .nodes = nodes, .from = at, .until = Time::max(), .departure = true});
+  }
   std::ranges::stable_sort(rules.reservations, {}, &NodeReservation::from);
   if (pool == state_.pool && rules == state_.rules) return;
 
@@ -75,21 +83,29 @@ void PoolManager::break_promises_on(const NodeName& node) {
   changed_ = true;
 }
 
+void PoolManager::note_departure(const NodeName& node, std::optional<Time> at) {
+  if (departures_.erase(node) == 0 && !at) return;
+  if (at) departures_[node] = *at;
+  configure(state_.pool, state_.rules);
+}
+
 void PoolManager::set_node(const Node& node) {
   const auto bearing = [](const Node& each) {
     return std::tie(each.status, each.capacity, each.strays, each.profile.condition.cards, each.address,
-                    each.network_group);
+                    each.network_group, each.profile.leaves_at);
   };
   if (const Node* known = state_.ledger.find_node(node.name);
       known != nullptr && bearing(*known) == bearing(node)) {
     return;
   }
   state_.ledger.set_node(node);
+  note_departure(node.name, node.profile.leaves_at);
   break_promises_on(node.name);
 }
 
 void PoolManager::remove_node(const NodeName& name) {
   state_.ledger.remove_node(name);
+  note_departure(name, std::nullopt);
   break_promises_on(name);
 }
 

@@ -45,12 +45,14 @@ class PoolManager {
   void hold(Claim claim);
   void let_go(TaskId task);
   void break_promises_on(const NodeName& node);
+  void note_departure(const NodeName& node, std::optional<Time> at);
   void favour_preemptors();
   void place_probes(PoolDecisions& decisions);
   void find_room_for_movers(PoolDecisions& decisions);
 
   PoolState state_;
   Announcer announcer_;
+  std::map<NodeName, Time> departures_;
   std::map<TaskId, Claim> movers_;  // Those that have no room elsewhere yet.
   std::set<TaskId> preemptors_;     // As their victims name them.
   std::set<TaskId> probes_;         // That may be in the queue.

@@ -70,7 +70,7 @@ std::vector<NodeNumber> shortlist(const Reserving& request, const Sketch& rooms,
       const bool sampled = wanted > 0 && rooms.find(node) != nullptr &&
                            state.ledger[node].hardware->empty.holds(part.size) > 0;
       wanted -= sampled ? 1 : 0;
-      if (sampled || rooms.holds(node, part.size) > 0) nodes.push_back(node);
+      if (sampled || part.fitting(rooms.find(node)) > 0) nodes.push_back(node);
     }
   }
   return nodes;

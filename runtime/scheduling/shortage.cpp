@@ -116,12 +116,24 @@ class Inquiry {
 
   [[nodiscard]] Wait by_reservation() const {
     Strings periods;
+    Time leaving;
     const Strings names = named(&Fence::reservations);
     for (const NodeReservation& each : state_.rules.reservations) {
       if (std::ranges::count(names, each.name) == 0) continue;
+      if (each.departure) {
+        leaving = std::max(leaving, each.from);
+        continue;
+      }
       periods.push_back(text("{} for {} from {} until {}", each.name,
                              each.project ? "project " + *each.project : "maintenance", each.from,
                              each.until));
+    }
+    if (periods.empty()) {
+      return with_census(
+          Reason::Reserved,
+          text("it could outlast the nodes that have room, which leave by {}: {}; it needs a time "
+               "limit that ends before then",
+               leaving, nodes_barred(Bar::SetAside)));
     }
     return with_census(Reason::Reserved,
                        text("waiting for nodes that are set aside while it could run: {} (reservation {})",
@@ -141,7 +153,7 @@ class Inquiry {
     const Sketch free(ledger_);
     std::map<std::string, std::int64_t> room;
     for (const NodeNumber node : part.fence->open) {
-      room[ledger_.node(node).network_group] += free.holds(node, part.size);
+      room[ledger_.node(node).network_group] += part.fitting(free.find(node));
     }
     const auto best = std::ranges::max_element(room, {}, [](const auto& entry) { return entry.second; });
     Wait wait =
@@ -165,7 +177,7 @@ class Inquiry {
       result.nodes += nodes;
       result.available += room->free() * nodes;
       result.largest = most_of(result.largest, room->free());
-      const std::int64_t holds = part != nullptr ? room->holds(part->size) : 0;
+      const std::int64_t holds = part != nullptr ? part->fitting(room) : 0;
       result.room_for += holds * nodes;
       result.with_room += holds > 0 ? nodes : 0;
     }
@@ -198,7 +210,7 @@ class Inquiry {
     std::int64_t most = 0;
     for (const NodeNumber node : ledger_.nodes()) {
       const Bar bar = part.fence->bars[node];
-      const std::int64_t holds = ledger_[node].hardware->clean.holds(part.size);
+      const std::int64_t holds = part.fitting(&ledger_[node].hardware->clean);
       most = std::max(most, holds);
       ++barred.at(static_cast<std::size_t>(bar));
       if (bar == Bar::None && !ledger_[node].ready) ++absent;
@@ -245,8 +257,9 @@ class Inquiry {
                   std::cmp_less(found.nodes, ledger_.nodes().size()) ? " on the nodes that it may use" : "");
     }
     if (found.part == nullptr) return text("its roles do not fit together on the nodes of pool {}", pool_);
-    return text("{} needs {} of {}, and the nodes of pool {} have room for {}", subject(found),
-                counted(found.part->replicas, "replica"), describe(found.part->size), pool_, found.room_for);
+    return text("{} needs {} of {}{}, and the nodes of pool {} have room for {}", subject(found),
+                counted(found.part->replicas, "replica"), describe(found.part->size),
+                found.part->alone ? ", each on a node of its own" : "", pool_, found.room_for);
   }
 
   [[nodiscard]] Wait never_fits() const {

@@ -30,10 +30,6 @@ class Sketch {
     if (!entry.ready) return nullptr;
     return against_ == Against::FreeRoom ? &entry.without(gone_) : &entry.hardware->empty;
   }
-  [[nodiscard]] std::int64_t holds(NodeNumber node, const Resources& size) const {
-    const Room* room = find(node);
-    return room == nullptr ? 0 : room->holds(size);
-  }
 
   // Calls `look(node, room, likeness)` for those of these nodes that take work, in order.
   enum class Onward : std::uint8_t { Next, NoneAlike, Stop };

@@ -12,7 +12,7 @@ Trial::Trial(const PoolState& state, const LineKey& line, const Demand& demand, 
 void Trial::count(NodeNumber node, const Room& room, std::int64_t sign) {
   for (std::size_t index = 0; index < room_for_.size(); ++index) {
     const Demand::Part& part = demand_->parts[index];
-    if (part.fence->bars[node] == Bar::None) room_for_[index] += sign * room.holds(part.size);
+    if (part.fence->bars[node] == Bar::None) room_for_[index] += sign * part.fitting(&room);
   }
 }
 

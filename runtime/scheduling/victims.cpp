@@ -81,8 +81,8 @@ class Chooser {
   }
 
   // What it takes to fit one more replica on a node.
-  static std::optional<Option> option_on(NodeNumber node, Room room, Victims victims, const Resources& size,
-                                         std::int64_t missing) {
+  static std::optional<Option> option_on(NodeNumber node, Room room, Victims victims,
+                                         const Demand::Part& part, std::int64_t missing) {
     const auto shift = [&](const Victim* victim, bool gone) {
       const Holder& holder = *victim->holder;
       for (std::size_t index = 0; index < holder.nodes.size(); ++index) {
@@ -91,21 +91,21 @@ class Chooser {
         }
       }
     };
-    const std::int64_t before = room.holds(size);
+    const std::int64_t before = part.fitting(&room);
     for (const Victim* victim : victims) shift(victim, true);
-    if (room.holds(size) == before) return std::nullopt;
+    if (part.fitting(&room) == before) return std::nullopt;
     sort_dearest_first(victims);
     std::erase_if(victims, [&](const Victim* victim) {
       shift(victim, false);
-      if (room.holds(size) > before) return true;
+      if (part.fitting(&room) > before) return true;
       shift(victim, true);
       return false;
     });
     Option option{.victims = std::move(victims)};
-    const std::int64_t gain = room.holds(size) - before;
+    const std::int64_t gain = part.fitting(&room) - before;
     for (const Victim* victim : option.victims) {
       // A gang frees its other nodes too.
-      const auto reach = std::max(gain, victim->holder->total.gpus / std::max(size.gpus, Gpus{1}));
+      const auto reach = std::max(gain, victim->holder->total.gpus / std::max(part.size.gpus, Gpus{1}));
       option.each.add(victim->loss, 1 / static_cast<double>(std::min(reach, missing)));
     }
     return option;
@@ -125,8 +125,7 @@ class Chooser {
     std::vector<Option> options;
     for (const NodeNumber node : part->fence->open) {
       const Room* room = by_node[node].empty() ? nullptr : trial_.rooms().find(node);
-      auto option =
-          room == nullptr ? std::nullopt : option_on(node, *room, by_node[node], part->size, missing);
+      auto option = room == nullptr ? std::nullopt : option_on(node, *room, by_node[node], *part, missing);
       if (!option) continue;
       options.push_back(std::move(*option));
     }
@@ -217,7 +216,7 @@ std::vector<NodeNumber> cheapest_nodes(const LineKey& line, const PoolState& sta
   for (const Demand::Part& part : demand.parts) {
     std::array<std::vector<std::pair<Loss, NodeNumber>>, 2> rankings;
     for (const NodeNumber node : part.fence->open) {
-      if (cleared.holds(node, part.size) <= state.ledger[node].room.holds(part.size)) continue;
+      if (part.fitting(cleared.find(node)) <= part.fitting(&state.ledger[node].room)) continue;
       Loss all;
       std::optional<Loss> least;
       for (const Holder* holder : state.ledger[node].holders) {

@@ -32,6 +32,17 @@ Result<> drop_privileges(const Launch& launch, pid_t shim) {
   return {};
 }
 
+bool told_to_stop() {
+  sigset_t pending;
+  return sigpending(&pending) == 0 && sigismember(&pending, SIGTERM) == 1;
+}
+
+int status_of(pid_t child) {
+  int status = 0;
+  waitpid(child, &status, 0);
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
 [[noreturn]] void keep_container(const Launch& launch, const Container& container, int outcome) {
   prctl(PR_SET_NAME, "troupe-keeper");
   const RunningContainer running = start_container(launch, container);
@@ -40,15 +51,28 @@ Result<> drop_privileges(const Launch& launch, pid_t shim) {
   write_all(outcome, text("{} {}", running.init, running.program));
   close(outcome);
   // A stop that came before the program could hear it.
-  if (sigset_t pending; sigpending(&pending) == 0 && sigismember(&pending, SIGTERM) == 1)
-    kill(running.program, SIGTERM);
-  int status = 0;
-  waitpid(running.init, &status, 0);
-  _exit(WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status));
+  if (told_to_stop()) kill(running.program, SIGTERM);
+  _exit(status_of(running.init));
+}
+
+// In a child, whose mounts a container changes. If the step fails, so does the run, with its status.
+void run_init_step(const Launch& step) {
+  const pid_t keeper = fork();
+  if (keeper < 0) throw Failure(system_failure("cannot fork").value());
+  if (keeper == 0) {
+    const auto kept = guarded([&] { keep_container(step, step.container.value_or(Container{}), -1); });
+    write_all(STDERR_FILENO, text("[troupe: {}]\n", kept.error().message));
+    _exit(127);
+  }
+  const int status = status_of(keeper);
+  if (status != 0)
+    write_all(STDERR_FILENO, text("[troupe: init step {} exited with status {}]\n", step.name, status));
+  if (status != 0 || told_to_stop()) _exit(status != 0 ? status : 128 + SIGTERM);
 }
 
 [[noreturn]] void run(const Launch& launch, pid_t shim, int outcome) {
   raise_limits();
+  for (const Launch& step : launch.init) run_init_step(step);
   if (launch.container) keep_container(launch, *launch.container, outcome);
   if (!launch.mounts.empty()) {
     leave_mount_namespace(Obstacle::MountRefused);

@@ -72,7 +72,8 @@ std::vector<NodeListing> listings_of(const Ledger& ledger, const Board& board) {
                         .version = if_any(node.profile.version),
                         .disk_level = node.profile.condition.disk,
                         .unenforced_limits = node.profile.condition.unenforced,
-                        .unenforced_because = if_any(node.profile.condition.obstacle)});
+                        .unenforced_because = if_any(node.profile.condition.obstacle),
+                        .leaves_at = node.profile.leaves_at});
     for (const Gpu& gpu : capacity.gpus) listings.back().gpu_ids.push_back(gpu.id);
     for (const Card& card : node.profile.condition.cards)
       listings.back().cards.push_back(view_of(card, board.of(node.name)->cards));
@@ -138,7 +139,9 @@ const Fields& table(const NodeListing* /*type*/) {
                                         "Of cpu, memory and gpus: those that its agent cannot enforce.")
           .field<&T::unenforced_because>("unenforced_because", "Why not.")
           .field<&T::gpu_ids>("gpu_ids", "The numbers of its GPUs.")
-          .field<&T::holders>("holders", "Whose its tasks are, and which GPUs each has.");
+          .field<&T::holders>("holders", "Whose its tasks are, and which GPUs each has.")
+          .field<&T::leaves_at>("leaves_at",
+                                "Inside a Slurm allocation: when it evicts its tasks and leaves.");
   return fields;
 }
 

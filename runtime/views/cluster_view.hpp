@@ -46,6 +46,7 @@ struct NodeListing {
   std::optional<std::string> unenforced_because;
   std::vector<GpuId> gpu_ids;
   std::vector<TenantView> holders;
+  std::optional<Time> leaves_at;
 };
 
 struct StatusView {

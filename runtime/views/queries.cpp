@@ -24,7 +24,8 @@ const Fields& table(const ListQuery* /*type*/) {
           .field<&T::reverse>("reverse", "In the opposite order.")
           .field<&T::limit>("limit", "At most this many; 0 for all.")
           .field<&T::cursor>("cursor", "The Next-Cursor header of the page before.", {.most = 1024})
-          .field<&T::actions>("actions", "With what the caller may do to each.");
+          .field<&T::actions>("actions", "With what the caller may do to each.")
+          .field<&T::array>("array", "The members of this array.", {.most = 253, .check = check_filled});
   return fields;
 }
 
@@ -77,7 +78,9 @@ const Fields& table(const LogLine* /*type*/) {
           .field<&T::time>("time", "When it was written.")
           .field<&T::replica>("replica", "Who wrote it.")
           .field<&T::text>("text", "Without its line break; a long line comes in pieces.")
-          .field<&T::attempt>("attempt", "In which attempt.");
+          .field<&T::attempt>("attempt", "In which attempt.")
+          .field<&T::task>("task", "Only in the log of an array or a member: which member.",
+                           {.sparse = true});
   return fields;
 }
 

@@ -13,6 +13,7 @@ struct ListQuery : TaskFilter {
   std::uint32_t limit = 50;
   std::optional<std::string> cursor;
   std::optional<bool> actions;
+  std::optional<std::string> array;
 };
 
 struct StopQuery {
@@ -61,6 +62,7 @@ struct LogLine {
   std::optional<ReplicaIndex> replica;
   std::string text;
   std::optional<AttemptNumber> attempt;
+  std::optional<TaskId> task;
 };
 
 const Fields& table(const ListQuery* type);

@@ -1,10 +1,15 @@
 #include "runtime/views/row_view.hpp"
 
+#include "runtime/base/format.hpp"
+
 namespace troupe {
 
 TaskRow task_row_of(TaskView task) {
   Gpus gpus;
   for (const auto& [name, role] : task.roles) gpus += role.resources.gpus * role.replicas;
+  if (const auto& array = task.array) {
+    task.name += text("[{}]", array->index ? text("{}", *array->index) : array->range);
+  }
   return {.id = task.id,
           .name = std::move(task.name),
           .owner = std::move(task.owner),

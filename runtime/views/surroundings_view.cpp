@@ -13,7 +13,9 @@ const Fields& table(const MountView* /*type*/) {
           .field<&T::version>("version", "Of a dataset or a model, as it was chosen at submission.")
           .field<&T::subpath>("subpath", "A folder within it.")
           .field<&T::path>("path", "Where replicas see it.")
-          .field<&T::access>("access", "Null until the cluster has decided.");
+          .field<&T::access>("access", "Null until the cluster has decided.")
+          .field<&T::scratch>("scratch", "It is no volume, but a folder that starts empty in each replica.")
+          .field<&T::only>("only", "The roles and init steps that have it; all, if empty.");
   return fields;
 }
 
@@ -64,7 +66,9 @@ MountView view_of(const Mount& mount) {
           .version = if_any(mount.version),
           .subpath = if_any(mount.subpath),
           .path = mount.path,
-          .access = mount.access};
+          .access = mount.access,
+          .scratch = mount.scratch,
+          .only = mount.only};
 }
 
 HealthCheckView view_of(const HealthCheck& check) {

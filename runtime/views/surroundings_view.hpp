@@ -13,6 +13,8 @@ struct MountView {
   std::optional<std::string> subpath;
   std::string path;
   std::optional<Access> access;
+  bool scratch = false;
+  Strings only;
 };
 
 struct HealthCheckView {

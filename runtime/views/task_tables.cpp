@@ -119,6 +119,14 @@ const Fields& table(const ConfigurationView* /*type*/) {
           .field<&T::debug_hold>("debug_hold", "Seconds for which a Ray cluster outlasts its job.")
           .field<&T::metrics>("metrics", "The port's name and the path of its metrics page.")
           .field<&T::output>("output", "The folder of its checkpoints.")
+          .field<&T::nodes>("nodes", "The only nodes that it may use, if it names any.")
+          .field<&T::spread>("spread", "No two replicas share a node.")
+          .field<&T::exclusive>("exclusive", "Each replica has a whole node.")
+          .field<&T::role_images>("role_images", "By role, for those that have their own.")
+          .field<&T::args>("args", "By role: for the image's entry point, or for a batch script.")
+          .field<&T::role_env>("role_env", "By role: variables in addition to the task's.")
+          .field<&T::init>("init", "By role: the names of the containers that run first.")
+          .field<&T::files>("files", "The paths of those that are created inside its image.")
           .field<&T::progress_pattern>("progress_pattern", "Its own way to write steps and loss.")
           .field<&T::hang_timeout>("hang_timeout",
                                    "Seconds without progress until it is recovered; null if never.");
@@ -176,6 +184,9 @@ const Fields& table(const TaskView* /*type*/) {
           .field<&T::replicas>("replicas", "Of the latest attempt. Not in lists.", sparse)
           .field<&T::attempts>("attempts", "Oldest first. Not in lists.", sparse)
           .field<&T::warnings>("warnings", "Only in the answer to a submission.", sparse)
+          .field<&T::array>("array", "If it is an array, or a member of one.", sparse)
+          .field<&T::members>("members", "Of an array. Only for one task that is asked for.", sparse)
+          .field<&T::after>("after", "Its dependencies, if it has any.", sparse)
           .field<&T::actions>(
               "actions", "The commands that the caller may use on it now. In lists, if asked for.", sparse);
   return fields;
@@ -190,6 +201,34 @@ const Fields& table(const Event* /*type*/) {
                                  .field<&T::replica>("replica", "The replica that it is about.")
                                  .field<&T::node>("node", "That replica's node.")
                                  .field<&T::attempt>("attempt", "Null before the first placement.");
+  return fields;
+}
+
+const Fields& table(const ArrayView* /*type*/) {
+  static const auto fields =
+      Table<ArrayView>("Array", Side::Output)
+          .field<&ArrayView::id>("id", "The array's own.")
+          .field<&ArrayView::range>("range", "Its indexes, and how many run at once.")
+          .field<&ArrayView::index>("index", "Of this member; null for the array itself.");
+  return fields;
+}
+
+const Fields& table(const MemberView* /*type*/) {
+  using T = MemberView;
+  static const auto fields = Table<T>("ArrayMember", Side::Output)
+                                 .field<&T::id>("id", "It is a task of its own.")
+                                 .field<&T::index>("index", "Its TROUPE_ARRAY_INDEX.")
+                                 .field<&T::status>("status", "Its status.")
+                                 .field<&T::reason>("reason", "Why it waits or ended.")
+                                 .field<&T::exit_code>("exit_code", "0 if it succeeded.");
+  return fields;
+}
+
+const Fields& table(const Dependency* /*type*/) {
+  static const auto fields = Table<Dependency>("Dependency", Side::Output)
+                                 .field<&Dependency::task>("task", "The one that it waits for.")
+                                 .field<&Dependency::on>("on", "What that must do.")
+                                 .field<&Dependency::met>("met", "Whether it has.");
   return fields;
 }
 

@@ -67,6 +67,7 @@ ReplicaView view_of(const Replica& replica, const Task& task) {
 
 std::vector<ReplicaView> replicas_of(const Task& task) {
   std::vector<ReplicaView> views;
+  if (task.state.is_array()) return views;
   views.reserve(task.plan->replica_count());
   for (const Replica& replica : task.replicas) views.push_back(view_of(replica, task));
   for (auto index = static_cast<std::uint32_t>(views.size()); index < task.plan->replica_count(); ++index) {
@@ -129,12 +130,21 @@ ConfigurationView configuration_of(const TaskPlan& plan) {
   if (const auto& page = plan.monitoring.page) view.metrics = page->port + page->path;
   view.fail_fast_exit_codes = plan.recovery.fatal_codes;
   view.fail_fast_patterns = plan.recovery.fatal_patterns;
-  if (plan.recovery.enabled) view.hang_timeout = plan.monitoring.hang_timeout;
+  view.nodes = plan.footprint.nodes;
+  view.spread = plan.footprint.spread;
+  view.exclusive = plan.footprint.exclusive;
+  for (const auto& [path, content] : around.files) view.files.push_back(path);
+  if (plan.recovery.enabled && !plan.recovery.spares_hangs) view.hang_timeout = plan.monitoring.hang_timeout;
   if (view.network_group.empty()) view.network_group = plan.network.one_group ? "require" : "prefer";
   for (const Spec& spec : plan.specs) view.specs.push_back(spec.name);
   for (const Role& role : plan.roles) {
     view.commands.emplace_back(role.name, role.command);
     if (!role.gpu_models.empty()) view.gpu_models.emplace_back(role.name, role.gpu_models);
+    if (!role.own.image.empty()) view.role_images.emplace_back(role.name, role.own.image);
+    if (!role.own.args.empty()) view.args.emplace_back(role.name, role.own.args);
+    if (!role.own.env.empty()) view.role_env.emplace_back(role.name, role.own.env);
+    if (!role.init.empty()) view.init.emplace_back(role.name, Strings{});
+    for (const InitStep& step : role.init) view.init.back().second.push_back(step.name);
   }
   return view;
 }
@@ -175,6 +185,10 @@ TaskView summary_of(const TaskState& state, const TaskPlan& submitted) {
                 .updated_at = state.updated_at,
                 .started_at = state.started_at,
                 .finished_at = state.finished_at};
+  if (!plan.array.empty()) view.array = {.id = state.id, .range = plan.array};
+  if (state.member)
+    view.array = {.id = state.member->array, .range = plan.array, .index = state.member->index};
+  if (!state.after.empty()) view.after = state.after;
   if (!plan.project.empty()) view.project = plan.project;
   if (state.substatus != Substatus::None) view.substatus = name_of(state.substatus);
   if (state.attempt != AttemptNumber{}) {
@@ -260,6 +274,7 @@ Value preview_of(const ResolvedTask& resolved, const UserName& owner) {
        {"id", "status", "reached", "created_at", "updated_at", "started_at", "finished_at", "timeline"}) {
     value.erase(key);
   }
+  if (view.array) value.at("array").erase("id");
   // Only the cluster knows a spec's size.
   for (const Role& role : resolved.plan.roles) {
     if (!role.from_spec) continue;

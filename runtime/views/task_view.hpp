@@ -85,6 +85,20 @@ struct RelativeView {
   Status status = Status::Pending;
 };
 
+struct ArrayView {
+  TaskId id;
+  std::string range;
+  std::optional<std::uint32_t> index;
+};
+
+struct MemberView {
+  TaskId id;
+  std::uint32_t index = 0;
+  Status status = Status::Pending;
+  std::optional<std::string> reason;
+  std::optional<std::int32_t> exit_code;
+};
+
 struct ConfigurationView {
   Named<Command> commands;
   std::string workdir;
@@ -111,6 +125,14 @@ struct ConfigurationView {
   std::optional<HealthCheckView> health_check;
   std::optional<Duration> debug_hold;
   std::optional<std::string> metrics;
+  std::vector<NodeName> nodes;
+  bool spread = false;
+  bool exclusive = false;
+  Named<std::string> role_images;
+  Named<Strings> args;
+  Named<StringMap> role_env;
+  Named<Strings> init;
+  Strings files;
 };
 
 struct TaskView {
@@ -150,6 +172,9 @@ struct TaskView {
   std::optional<std::vector<AttemptView>> attempts;
   std::optional<Strings> warnings;
   std::optional<Strings> actions;
+  std::optional<ArrayView> array;
+  std::optional<std::vector<MemberView>> members;
+  std::optional<std::vector<Dependency>> after;
 };
 
 const Fields& table(const ResourcesView* type);
@@ -158,6 +183,9 @@ const Fields& table(const ReplicaView* type);
 const Fields& table(const ProgressView* type);
 const Fields& table(const BudgetView* type);
 const Fields& table(const RelativeView* type);
+const Fields& table(const ArrayView* type);
+const Fields& table(const MemberView* type);
+const Fields& table(const Dependency* type);
 const Fields& table(const AttemptView* type);
 const Fields& table(const ConfigurationView* type);
 const Fields& table(const StageSpan* type);

@@ -25,7 +25,13 @@ std::string progress(const Task& task) {
     return text("it is running again, in attempt {}: all replicas were started", attempt->number);
   if (attempt->started_at) return "it is running: all replicas were started, and none has failed";
   const auto late = std::ranges::find(task.replicas, false, &Replica::prepared);
-
+  const auto initialising = std::ranges::find_if(task.replicas, [&](const Replica& replica) {
+    return !replica.process.started && !task.plan->role_of(replica.index).init.empty();
+  });
+  if (attempt->released_at && initialising != task.replicas.end()) {
+    return text("replica {} is running its init steps; `troupe logs {}` has their output",
+                initialising->index, task.state.id);
+  }
   if (late == task.replicas.end()) return "all replicas are prepared, and are starting";
   return text("{} of {} are prepared; replica {} on {} is {}",
               std::ranges::count(task.replicas, true, &Replica::prepared),
@@ -57,12 +63,14 @@ Remedies remedies_for_hang(const Task& task) {
           : run("Compare the ends of the replicas' logs", text("logs {} --tail 5", state.id))};
   if (!is_final(state.status)) {
     remedies.push_back(
-        task.plan->recovery.enabled
+        task.plan->recovery.enabled && !task.plan->recovery.spares_hangs
             ? RemedyView{text(
                   "If it stays still for its hang timeout of {}, it is ended, and retried while its budget "
                   "lasts.",
                   task.plan->monitoring.hang_timeout)}
-            : run("Without fault_tolerance it is left running. To end it", text("stop {}", state.id)));
+            : run(task.plan->recovery.enabled ? "It is left running. To end it"
+                                              : "Without fault_tolerance it is left running. To end it",
+                  text("stop {}", state.id)));
   }
   remedies.push_back(
       {"If it was only slow or quiet, set `output` or `progress_pattern`, or a longer --hang-timeout."});
@@ -111,6 +119,19 @@ Remedies remedies_for_end(const Task& task) {
 Remedies remedies_for(const Task& task) {
   const TaskState& state = task.state;
   if (state.substatus == Substatus::NodeUnreachable) return remedies_for_silence(task);
+  if (state.substatus == Substatus::Blocked) {
+    const auto awaited = std::ranges::find(state.after, false, &Dependency::met);
+    const TaskId other =
+        awaited != state.after.end() ? awaited->task : state.member.value_or(ArrayPlace{}).array;
+    return {run("See how that is getting on", text("why {}", other)),
+            run("To drop it", text("stop {}", state.id))};
+  }
+  if (state.cause.reason == Reason::DependencyFailed) {
+    return {run("To run it all the same, with no dependency", text("resubmit {}", state.id))};
+  }
+  if (state.is_array() && state.substatus != Substatus::Held) {
+    return {run("List its members", text("ls {}", state.id))};
+  }
   if (state.substatus == Substatus::Stalled) return remedies_for_hang(task);
   if (state.substatus == Substatus::Held) {
     return {run(state.cause.reason == Reason::Restored

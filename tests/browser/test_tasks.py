@@ -63,6 +63,25 @@ def test_a_clone_keeps_what_the_form_does_not_change(cluster, page):
         (1, 1), (1, 2)]
 
 
+def test_an_array_is_created_followed_and_cloned_with_all_its_keys(cluster, page):
+    first = cluster.submit(gate("go"), "--name", "prepare")
+    page.open("/new").fill("YAML", """{command: 'echo $A $TROUPE_ARRAY_INDEX', spread: true, decider: a, slots: 2,
+        roles: {a: {env: {A: index, B: ''}}}, mounts: [{scratch: work, path: /scratch-of-role, only: a}]}""")
+    page.fill("Name", "sweep").fill("Array", "3-1").click("Submit").until(lambda: "range" in page.remark("Array"))
+    page.fill("Array", "1-3%2").click("Add dependency").fill("Task of dependency 1", "prepare")
+    array = page.choose("Outcome of dependency 1", "any").click("Submit").task()
+    page.sees("sweep[1-3%2]", "h1").sees(f"Waiting for task {first} to end").sees("ArrayLimit", "tbody")
+    assert page.obstacles() == [] and "Terminal" not in page.text()
+    clone = page.click("Clone").click("Submit").task(other_than=array)
+    assert [cluster.show(clone)[key] for key in ("configuration", "after")] == [
+        cluster.show(array)[key] for key in ("configuration", "after")]
+
+    cluster.open("go")
+    page.sees("3 of 3 members succeeded").click("Logs of member 2").sees("index 2").sees("sweep[2]", "h1")
+    page.click(f"#{clone}").click("List").sees("sweep[3]", "tbody").misses("prepare", "tbody")
+    page.click("List all tasks").sees("prepare", "tbody")
+
+
 def test_cancel_ends_a_deletion_that_waits(cluster, page):
     task = cluster.submit(f"trap '' TERM; touch trapped; {gate('go')}")
     until((cluster.folder / "trapped").exists)

@@ -88,7 +88,7 @@ def test_options_override_the_file_and_a_dry_run_needs_no_cluster(troupe):
 def test_nothing_is_stored_if_any_document_is_wrong(cluster):
     for second, status, message in (("comand: x", 2, "stdin:3: unknown key"),
                                     ("{command: x, pool: nowhere}", 1, "no pool"),
-                                    ("{command: x, array: 0-3}", 1, "stdin:3: array is not supported")):
+                                    ("{command: x, after: [{task: 9}]}", 1, "there is no task 9")):
         refused = cluster.call("submit", "-", input=f"command: x\n---\n{second}".encode(), status=status)
         assert message in refused.stderr and refused.stdout == b""
     assert cluster.json("ls") == []

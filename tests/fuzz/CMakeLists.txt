@@ -11,6 +11,7 @@ foreach(source IN LISTS sources)
 endforeach()
 
 target_link_libraries(fuzz-api_body PRIVATE views)
+target_link_libraries(fuzz-task_file PRIVATE importers)
 
 # A message's seed is in Cap'n Proto's text, in a file named TYPE.WHAT.capnp.txt.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/corpus/node_message)

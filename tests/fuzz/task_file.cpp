@@ -3,6 +3,7 @@
 #include "runtime/codec/codec.hpp"
 #include "runtime/formats/json.hpp"
 #include "runtime/formats/yaml.hpp"
+#include "runtime/importers/job_file.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 namespace troupe {
@@ -10,9 +11,9 @@ namespace troupe {
 // `submit` sends the request on as JSON, `--dry-run` prints it as YAML, and the store keeps the plan.
 void fuzz(std::string_view input) {
   const SubmitContext context{.folder = "/work", .home = "/home/ana"};
-  const auto documents = parse_documents(input, "task.yaml");
-  if (!accepted(documents)) return;
-  for (const Value& document : *documents) {
+  const auto job = read_job_file(input, "task.yaml");
+  if (!accepted(job)) return;
+  for (const Value& document : job->documents) {
     const auto file = read_task(document, context);
     if (!accepted(file)) continue;
     const TaskPlan& plan = file->resolved.plan;

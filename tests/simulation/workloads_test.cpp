@@ -110,6 +110,35 @@ TEST_CASE("a Ray cluster outlasts its job by its debug hold, also across a resta
   CHECK(simulation.task(task).state.cause.exit_code == status);
 }
 
+TEST_CASE("an agent from before arrays and init steps gets only the tasks that it would run whole") {
+  const auto refused = [](const std::string& keys) {
+    const Moment moment{.start_timeout = 10min};
+    Changes changes;
+    Task task{.state = {.id = {1}}, .plan = plan_from(keys)};
+    step(task, Offer{.placement = {{.node = {"n1"}}}}, moment, changes);
+    step(task, Observed{{{.key = first_run({1}, 0), .prepared = true, .knows_imports = false}}}, moment,
+         changes);
+    return task.replicas[0].process.exit.value_or(Exit{}).obstacle == Obstacle::AgentOutdated;
+  };
+  CHECK(refused(GENERATE("array: 0-3", "slots: 2", "type: slurm", "image: i\ninit: [{name: a}]",
+                         "image: i\nfiles: {/a: b}", "mounts: [{scratch: s, path: /s}]",
+                         "env: {A: $(TROUPE_NODE)}", "roles: {a: {env: {A: b}}}",
+                         "roles: {a: {command: [ping, $(TROUPE_HOST_A)]}}")));
+  CHECK_FALSE(refused("image: i\nspread: true\nroles: {a: {command: [cat, $(TROUPE_HOSTFILE)]}}"));
+}
+
+TEST_CASE("init steps get an hour more to start") {
+  const Moment moment{.start_timeout = 10min};
+  Changes changes;
+  Task task{.state = {.id = {1}}, .plan = plan_from("image: i\ninit: [{name: fetch}]")};
+  step(task, Offer{.placement = {{.node = {"n1"}}}}, moment, changes);
+  CHECK(next_deadline(task, moment) == Time{10min});
+  step(task, Observed{{{.key = first_run({1}, 0), .prepared = true}}}, moment, changes);
+  CHECK(next_deadline(task, moment) == Time{70min});
+  step(task, Tick{}, {.now = Time{70min}, .start_timeout = 10min}, changes);
+  CHECK_THAT(task.state.cause.message, Catch::Contains("still in its init steps"));
+}
+
 TEST_CASE("an agent that knows no images is never told to run the bare command") {
   const Moment moment{.start_timeout = 10min};
   Changes changes;

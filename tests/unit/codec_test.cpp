@@ -35,6 +35,7 @@ Resources resources() { return {.gpus = {number()}, .cpus = {number()}, .memory 
 RunKey run_key() { return {.task = {number()}, .attempt = {number()}, .replica = {0}, .run = {number()}}; }
 GpuUse gpu_use() { return {.gpus = {{number()}, {number()}}, .share = {number()}}; }
 Port port() { return {static_cast<std::uint16_t>(number())}; }
+ArrayPlace array_place() { return {.array = {number()}, .index = number() % 2}; }
 Capacity capacity() {
   return {.gpus = {{.id = {number()}, .simulated = flag()}},
           .gpu_model = word(),
@@ -65,7 +66,9 @@ Mount mount() {
                      .fence = word(),
                      .folder = word(),
                      .create = flag(),
-                     .quotas = {{.folder = word(), .limit = {number()}}}}};
+                     .quotas = {{.folder = word(), .limit = {number()}}}},
+          .scratch = flag(),
+          .only = {word()}};
 }
 
 Surroundings surroundings() {
@@ -77,7 +80,8 @@ Surroundings surroundings() {
           .health_check = maybe(HealthCheck{.port = word(),
                                             .path = word(),
                                             .command = {.script = word(), .argv = {word()}},
-                                            .timeout = 1s * number()})};
+                                            .timeout = 1s * number()}),
+          .files = {{word(), word()}}};
 }
 
 Volume volume() {
@@ -95,7 +99,8 @@ Profile profile() {
           .network_group = word(),
           .capacity = capacity(),
           .version = word(),
-          .condition = condition()};
+          .condition = condition(),
+          .leaves_at = maybe(moment())};
 }
 Duration span() { return 1ms * number(); }
 
@@ -164,8 +169,26 @@ Header header() {
   return {.stamp = stamp(), .seen = stamp(), .wants_answer = flag()};
 }
 
+Variation variation() {
+  return {.image = word(), .args = {word(), ""}, .workdir = word(), .env = {{word(), word()}}};
+}
+
+SlurmJob slurm_job() {
+  return {.tasks = number(),
+          .cpus_per_task = number(),
+          .gpus_per_task = number(),
+          .output = word(),
+          .error = word(),
+          .input = word(),
+          .append = flag(),
+          .signal = static_cast<std::uint8_t>(pick(1, 64)),
+          .signal_before = span(),
+          .signal_shell = flag()};
+}
+
 TaskPlan plan() {
-  return {.type = choice<WorkloadType>(),
+  const auto type = choice<WorkloadType>();
+  return {.type = type,
           .roles = {{.name = word(),
                      .replicas = number(),
                      .resources = resources(),
@@ -173,7 +196,12 @@ TaskPlan plan() {
                      .command = {.script = word(), .argv = {word(), ""}},
                      .from_spec = flag(),
                      .node = maybe(NodeName{word()}),
-                     .storage = {number()}}},
+                     .storage = {number()},
+                     .slots = number(),
+                     .own = variation(),
+                     .init = {{.name = word(),
+                               .command = {.script = word(), .argv = {word()}},
+                               .own = variation()}}}},
           .pool = {word()},
           .project = word(),
           .task_class = choice<TaskClass>(),
@@ -186,7 +214,8 @@ TaskPlan plan() {
                        .resubmits = number(),
                        .enabled = true,
                        .fatal_codes = {42},
-                       .fatal_patterns = {word()}},
+                       .fatal_patterns = {word()},
+                       .spares_hangs = flag()},
           .specs = {{.name = word(), .resources = resources(), .gpu_models = {word()}}},
           .fallback_pools = {{word()}},
           .network = {.one_group = flag(), .within = word()},
@@ -195,7 +224,11 @@ TaskPlan plan() {
           .debug = flag(),
           .preferred_nodes = {{word()}},
           .surroundings = surroundings(),
-          .debug_hold = span()};
+          .debug_hold = span(),
+          .array = word(),
+          .footprint = {.nodes = {{word()}}, .spread = flag(), .exclusive = flag()},
+          .decider = word(),
+          .slurm = type == WorkloadType::Slurm ? slurm_job() : SlurmJob{}};
 }
 
 Quota quota() {
@@ -280,7 +313,12 @@ TEST_CASE("every record survives the codec") {
                                  .spec = word(),
                                  .parent = maybe(TaskId{number()}),
                                  .image = {word()},
-                                 .cloned = flag()}));
+                                 .cloned = flag(),
+                                 .after = {{.task = {number()}, .on = choice<Outcome>(), .met = flag()}},
+                                 .members = number(),
+                                 .member = maybe(array_place()),
+                                 .awaits_turn = flag(),
+                                 .eligible_at = maybe(moment())}));
     RC_ASSERT(survives(
         Attempt{.number = {number()},
                 .kind = choice<AttemptKind>(),
@@ -405,7 +443,8 @@ TEST_CASE("every record survives the codec") {
                               .login_only = flag(),
                               .joined_at = moment(),
                               .removed_at = maybe(moment()),
-                              .rejoined = flag()}));
+                              .rejoined = flag(),
+                              .departed = flag()}));
   });
 }
 
@@ -458,12 +497,15 @@ TEST_CASE("the catalog and what nodes say of their surroundings survive the code
         .container = maybe(Container{.runc = word(), .bundle = word(), .image = word(), .layer = word()}),
         .mounts = {mount()},
         .masked = {word()},
-        .health_check = surroundings().health_check}));
+        .health_check = surroundings().health_check,
+        .files = {{word(), word()}},
+        .init = {{.script = word(), .mounts = {mount()}, .name = word()}}}));
     RC_ASSERT(
         survives<AgentMessage>(Report{.replicas = {{.ports = {port()},
                                                     .image = {word()},
                                                     .milestones = {{.reason = word(), .message = word()}},
-                                                    .knows_surroundings = flag()}},
+                                                    .knows_surroundings = flag(),
+                                                    .knows_imports = flag()}},
                                       .cards = {{.id = {number()},
                                                  .percent = maybe(number() % 2),
                                                  .memory = maybe(Bytes{number()}),
@@ -520,8 +562,12 @@ TEST_CASE("every message survives the codec") {
     const Assignment sent{
         .goal = choice<Goal>(),
         .port = maybe(port()),
-        .gang = std::make_shared<const Gang>(
-            Gang{.plan = plan(), .peers = {{.address = word(), .gpus = number()}}, .owner = {word()}}),
+        .gang = std::make_shared<const Gang>(Gang{.plan = plan(),
+                                                  .peers = {{.address = word(), .gpus = number()}},
+                                                  .owner = {word()},
+                                                  .member = maybe(array_place()),
+                                                  .name = word(),
+                                                  .time_left = maybe(span())}),
         .replicas = {{.key = run_key(), .gpus = gpu_use(), .started = flag(), .page_at = word()}},
         .leased = flag()};
     const Desired desired{
@@ -633,6 +679,7 @@ TEST_CASE("enums have the same numbers in the code and in the schemas") {
   CHECK(same_names<Reason, schema::Reason>());
   CHECK(same_names<Priority, schema::Priority>());
   CHECK(same_names<Visibility, schema::Visibility>());
+  CHECK(same_names<Outcome, schema::Dependency::Outcome>());
   CHECK(same_names<Origin, schema::Origin>());
   CHECK(same_names<AttemptKind, schema::AttemptKind>());
   CHECK(same_names<NodeStatus, schema::NodeStatus>());

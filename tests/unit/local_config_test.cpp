@@ -64,11 +64,20 @@ TEST_CASE("real cards are dealt out once, and simulated ones never take their nu
 
 TEST_CASE("an on-demand node grows only as much as a task needs") {
   ClusterConfig config = must(local_config({}, machine_with(0)));
-  CHECK(grow_to_fit(config, *plan_from("replicas: 2")) == nullptr);
-  const Node* grown = grow_to_fit(config, *plan_from("replicas: 3\nresources: {gpus: 2}"));
-  REQUIRE(grown != nullptr);
-  CHECK(grown->capacity.gpus.size() == 6);
-  CHECK(grown->capacity.cpus == one_cpu * 3);
+  CHECK_FALSE(grow_to_fit(config, *plan_from("replicas: 2")));
+  REQUIRE(grow_to_fit(config, *plan_from("replicas: 3\nresources: {gpus: 2}")));
+  CHECK(config.nodes.at(0).capacity.gpus.size() == 6);
+  CHECK(config.nodes.at(0).capacity.cpus == one_cpu * 3);
+}
+
+TEST_CASE("an on-demand cluster gets the nodes that a spread gang needs, and grows the one that is named") {
+  ClusterConfig config = must(local_config({}, machine_with(0)));
+  REQUIRE(grow_to_fit(config, *plan_from("replicas: 3\nspread: true\nresources: {gpus: 2}")));
+  REQUIRE(config.nodes.size() == 3);
+  REQUIRE(grow_to_fit(config, *plan_from("nodes: [n2]\nresources: {gpus: 5}")));
+  CHECK(config.nodes[0].capacity.gpus.size() == 2);
+  CHECK(config.nodes[1].capacity.gpus.size() == 5);
+  CHECK_FALSE(grow_to_fit(config, *plan_from("nodes: [n2]\nreplicas: 2\nspread: true")));
 }
 
 TEST_CASE("only the cards that have a device file are detected") {

@@ -1,5 +1,7 @@
 #include <catch2/catch.hpp>
 
+#include <set>
+
 #include "runtime/base/format.hpp"
 #include "tests/support/builders.hpp"
 #include "tests/support/pool_bench.hpp"
@@ -47,6 +49,27 @@ TEST_CASE("work that needs many CPUs goes where it strands no GPU") {
   bench.submit(2, "resources: {cpus: 16}");
   bench.decide();
   CHECK(bench.nodes_of(2) == "n2");
+}
+
+TEST_CASE("a GPU model is named by its words, unless a node has that very name") {
+  std::vector<Node> nodes = make_nodes(4);
+  const Strings models{"NVIDIA A100-SXM4-40GB", "NVIDIA A100-SXM4-80GB", "NVIDIA A10", "Tesla T4"};
+  for (std::size_t index = 0; index < nodes.size(); ++index) nodes[index].capacity.gpu_model = models[index];
+  const auto open_to = [&](const std::string& model) {
+    PoolBench bench(nodes);
+    std::set<std::string> found;
+    for (std::uint64_t id = 1; id <= 4; ++id)
+      bench.submit(id, text("resources: {{gpus: 8, gpu_model: {}}}", model));
+    for (const std::uint64_t id : bench.decide()) found.insert(bench.nodes_of(id));
+    return join(Strings(found.begin(), found.end()), " ");
+  };
+  CHECK(open_to("a100") == "n1 n2");
+  CHECK(open_to("A100_80gb") == "n2");
+  CHECK(open_to("a10") == "n3");
+  CHECK(open_to("nvidia-tesla-t4") == "n4");
+  CHECK(open_to("nvidia").empty());
+  nodes[0].capacity.gpu_model = "A100";
+  CHECK(open_to("a100") == "n1");
 }
 
 TEST_CASE("work that takes any model leaves the one that others ask for") {

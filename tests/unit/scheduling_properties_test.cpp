@@ -1,4 +1,5 @@
 #include "runtime/base/format.hpp"
+#include "runtime/lifecycle/admission.hpp"
 #include "runtime/scheduling/what_if.hpp"
 #include "tests/support/builders.hpp"
 #include "tests/support/pool_bench.hpp"
@@ -19,11 +20,12 @@ std::string random_role() {
 }
 
 std::string random_task() {
-  return text("roles: {{a: {}{}}}\nclass: {}\npriority: {}\nproject: {}\nnetwork_group: {}\n{}",
+  return text("roles: {{a: {}{}}}\nclass: {}\npriority: {}\nproject: {}\nnetwork_group: {}\n{}\n{}",
               random_role(), pick(0, 3) == 0 ? ", b: " + random_role() : "",
               one_of("guaranteed", "standard", "standard", "spot", "idle"), one_of("low", "medium", "high"),
               one_of("nlp", "vision"), one_of("prefer", "prefer", "prefer", "require", "a"),
-              one_of("", "time_limit: 5m", "time_limit: 1h"));
+              one_of("", "time_limit: 5m", "time_limit: 1h"),
+              one_of("", "", "", "", "spread: true", "nodes: [n1, n3]", "spread: true\nnodes: [n2, n3, n4]"));
 }
 
 // A random pool under random work. It adds up what is held afresh, apart from the manager.
@@ -40,7 +42,7 @@ class Churn {
                      "node_policies: [{name: p, effect: allow, mode: preferred, nodes: [n2]}]")) {}
 
   void step() {
-    if (pick(0, 2) > 0) std::ignore = bench.try_submit(++last_, random_task(), one_of("ana", "bo"));
+    if (pick(0, 2) > 0) submit();
     if (!bench.held.empty() && pick(0, 2) == 0) {
       bench.finish(std::next(bench.held.begin(), pick(0, static_cast<int>(bench.held.size()) - 1))->first);
     }
@@ -59,20 +61,38 @@ class Churn {
   }
 
  private:
+  void submit() {
+    ResolvedTask task = task_from("command: train\npool: default\n" + random_task());
+    if (task.plan.roles.size() == 1 && pick(0, 7) == 0) {
+      task.plan.footprint.exclusive = task.plan.footprint.spread = true;
+      if (!size_to_nodes(task.plan, nodes_)) return;
+    }
+    std::ignore = bench.try_submit(++last_, std::move(task), {one_of("ana", "bo")});
+  }
+
   static std::vector<Node> random_nodes() {
     std::vector<Node> nodes;
     for (int count = pick(1, 5); count > 0; --count) {
-      nodes.push_back(make_node(text("n{}", count), pick(2, 8), pick(6, 24), pick(24, 96)));
+      nodes.push_back(make_node(text("n{}", count), pick(2, 8), 6 * pick(1, 4), pick(24, 96)));
       nodes.back().network_group = one_of("a/1", "a/2", "b/1");
     }
     return nodes;
   }
 
-  static void check_whole(const Claim& claim) {
+  void check_whole(const Claim& claim) const {
+    const Footprint& footprint = claim.plan->footprint;
     RC_ASSERT(claim.placement.size() == claim.plan->replica_count());
     for (std::uint32_t index = 0; index < claim.plan->replica_count(); ++index) {
-      RC_ASSERT(claim.placement[index].resources == claim.plan->role_of({index}).resources);
-      RC_ASSERT(std::ssize(claim.placement[index].gpus) == claim.placement[index].resources.cards());
+      const Slot& slot = claim.placement[index];
+      Resources size = claim.plan->role_of({index}).resources;
+      if (footprint.exclusive) {
+        const Capacity& whole = std::ranges::find(nodes_, slot.node, &Node::name)->capacity;
+        size = {.gpus = one_gpu * std::ssize(whole.gpus), .cpus = whole.cpus, .memory = size.memory};
+      }
+      RC_ASSERT(slot.resources == size);
+      RC_ASSERT(std::ssize(slot.gpus) == slot.resources.cards());
+      if (footprint.spread) RC_ASSERT(std::ranges::count(claim.placement, slot.node, &Slot::node) == 1);
+      if (!footprint.nodes.empty()) RC_ASSERT(std::ranges::count(footprint.nodes, slot.node) == 1);
     }
   }
 
@@ -106,7 +126,8 @@ class Churn {
     std::map<std::string, Resources> by_name;
     for (const auto& [id, claim] : bench.held) {
       if (!counts_toward_quota(claim.plan->task_class)) continue;
-      const Resources total = claim.plan->total();
+      Resources total;
+      for (const Slot& slot : claim.placement) total += slot.resources;
       RC_ASSERT(!pool.quota.short_of({}, all += total));
       RC_ASSERT(!pool.quota_of(claim.owner).short_of({}, by_name[claim.owner.value] += total));
       RC_ASSERT(
@@ -156,6 +177,7 @@ void follow(const Remedy& remedy, std::uint64_t id, PoolBench bench) {
   if (words[0] == "--memory") role.resources.memory = must(parse_bytes(words[1]));
   if (words[0] == "--class") task.plan.task_class = from_name<TaskClass>(words[1]).value();
   if (words[0] == "--network-group") task.plan.network = {};
+  if (words[0] == "--nodelist") task.plan.footprint.nodes.clear();
   if (words[0] == "policy") bench.manager.configure(bench.config.pools.front(), {});
   for (std::size_t index = 1; words[0] == "stop" && index < words.size(); ++index) {
     bench.finish(std::stoul(words[index]));

@@ -31,13 +31,13 @@ env: {EPOCHS: 3, VERSION: 1.10, COUNTRY: no}
 }  // namespace
 
 TEST_CASE("only a command is required") {
-  const auto [settings, plan, parent, cloned] = task_from("command: python3 -u src/train.py");
-  CHECK(settings == TaskSettings{.name = "train.py"});
-  CHECK(plan == TaskPlan{.roles = {{.name = "worker",
-                                    .resources = {.cpus = one_cpu},
-                                    .command = {.script = "python3 -u src/train.py"}}},
-                         .workdir = "/work",
-                         .grace = 30s});
+  const ResolvedTask task = task_from("command: python3 -u src/train.py");
+  CHECK(task.settings == TaskSettings{.name = "train.py"});
+  CHECK(task.plan == TaskPlan{.roles = {{.name = "worker",
+                                         .resources = {.cpus = one_cpu},
+                                         .command = {.script = "python3 -u src/train.py"}}},
+                              .workdir = "/work",
+                              .grace = 30s});
 }
 
 TEST_CASE("values keep the text that they were written with") {
@@ -130,12 +130,25 @@ TEST_CASE("an alias bomb is refused, whether it is wide or heavy") {
   CHECK_THAT(refusal(bomb), Contains("aliases"));
 }
 
-TEST_CASE("what this version cannot do is read, and then named") {
-  const TaskFile file = must(try_task(
-      "command: x\ntype: ray\narray: 0-3\nfault_tolerance: {fail_fast: {exit_codes: [2]}}\nafter: []"));
-  CHECK(file.unsupported == Strings{"task.yaml:3: array"});
-  CHECK_THAT(require_supported(file).error().message, StartsWith("task.yaml:3: array is not supported"));
-  CHECK(require_supported(must(try_task("command: x\nfault_tolerance: false"))));
+TEST_CASE("keys that contradict each other are refused at their line") {
+  const auto [keys, complaint] = GENERATE(Catch::Generators::table<std::string, std::string>(
+      {{"array: 3-1", "is not a range"},
+       {"array: 0-10000", "more than 10000 members"},
+       {"after: [{task: 1, on: each}]", "add `array`"},
+       {"decider: chief", "there is no role"},
+       {"exclusive: true\nspec: big", "whole nodes"},
+       {"args: [a]\nimage: i", "put them in `command`"},
+       {"init: [{name: a}]", "no image"},
+       {"files: {/a: b}", "inside an image"},
+       {"files: {/v/a: b}\nimage: i\nmounts: [{volume: v, path: /v}]", "written to a volume"},
+       {"roles: {a: {image: i}}", "give the task one too"},
+       {"mounts: [{scratch: s, path: /s, only: nobody}]", "no role and no init step"}}));
+  CHECK_THAT(refusal("command: x\n" + keys), StartsWith("task.yaml:2") && Contains(complaint));
+}
+
+TEST_CASE("a range of fatal exit codes adds each once") {
+  CHECK(task_from("command: x\nfault_tolerance: {fail_fast: {exit_codes: [2, 9], exit_codes_up_to: 3}}")
+            .plan.recovery.fatal_codes == std::vector<std::uint8_t>{2, 9, 1, 3});
 }
 
 TEST_CASE("the keys that watch for hangs are resolved, and bad ones refused") {

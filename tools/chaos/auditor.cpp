@@ -45,7 +45,8 @@ void Auditor::stored(const Batch& batch) {
     const Task& old = before[id] = std::exchange(tasks_[id], {});
     std::optional<Task> task = reader.task(id);
     if (!task) {
-      if (old.plan && old.state.origin != Origin::Probe && !deletable_.contains(id)) {
+      const bool with_its_array = old.state.member && deletable_.contains(old.state.member->array);
+      if (old.plan && old.state.origin != Origin::Probe && !deletable_.contains(id) && !with_its_array) {
         chronicle_.violate(Invariant::TaskKept, {id},
                            text("task {} was deleted, and nobody had asked for that", id));
       }
@@ -57,6 +58,7 @@ void Auditor::stored(const Batch& batch) {
         chronicle_.note(text("{}: {}", event.reason, event.message), id);
     }
     admitted_at_.try_emplace(id, cluster_.world.clock.now());
+    order_.note(task->state);
     tasks_[id] = std::move(*task);
   }
   for (const auto& [id, old] : before) {
@@ -67,6 +69,7 @@ void Auditor::stored(const Batch& batch) {
 void Auditor::compare(const Task& before, const Task& task) {
   const TaskId id = task.state.id;
   check_welcome(task);
+  order_.check(before.state, task);
   if (is_final(before.state.status) &&
       (task.state.status != before.state.status || task.attempts != before.attempts)) {
     chronicle_.violate(Invariant::FinalStatus, {id},
@@ -263,7 +266,7 @@ void Auditor::config_acknowledged() {
 void Auditor::check_all() {
   for (const auto& [id, task] : tasks_) {
     const auto named = names_.find(task.state.settings.name);
-    if (task.state.parent || named == names_.end() || named->second == id) continue;
+    if (task.state.parent || task.state.member || named == names_.end() || named->second == id) continue;
     chronicle_.violate(Invariant::RunOnce, {id, named->second},
                        text("one submission became both task {} and task {}", id, named->second));
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/model/task.hpp"
+#include "tools/chaos/order_watch.hpp"
 #include "tools/chaos/programs.hpp"
 #include "tools/chaos/witness.hpp"
 
@@ -18,6 +19,7 @@ class Auditor {
   void acknowledged(TaskId task, const std::string& name);
   void refused(const std::string& name, const std::string& why);
   void stop_acknowledged(TaskId task);
+  void depends(const std::string& name, Dependency dependency) { order_.asked(name, dependency); }
   void may_delete(TaskId task) { deletable_.insert(task); }
   // From when it is sent, a configuration may be in force; the ones before it are not once it is
   // acknowledged.
@@ -48,6 +50,7 @@ class Auditor {
   Chronicle& chronicle_;
   const Witness& witness_;
   const Programs& programs_;
+  OrderWatch order_{chronicle_};
   std::map<TaskId, Task> tasks_;
   std::map<TaskId, Time> admitted_at_;
   std::map<std::string, TaskId> names_;

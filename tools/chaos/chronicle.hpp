@@ -23,11 +23,13 @@ enum class Invariant : std::uint8_t {
   Progress,
   TrueCause,
   SoundStore,
-  NoCrash
+  NoCrash,
+  Order
 };
 constexpr auto names(Invariant /*tag*/) {
   return name_list("TaskKept", "OneCopy", "OneOwner", "Quota", "WholeGang", "FinalStatus", "RunOnce",
-                   "Budget", "WholeLog", "NoLeftovers", "Progress", "TrueCause", "SoundStore", "NoCrash");
+                   "Budget", "WholeLog", "NoLeftovers", "Progress", "TrueCause", "SoundStore", "NoCrash",
+                   "Order");
 }
 
 struct Violation {

@@ -54,8 +54,15 @@ void People::change_something() {
   if (!configuring_) reconfigure(setting_.varied(world_));
 }
 
-void People::submit(const UserName& user, const std::string& keys, std::function<void(TaskId)> then) {
+void People::submit(const UserName& user, std::string keys, std::function<void(TaskId)> then,
+                    const std::vector<Dependency>& after) {
   const std::string name = text("t{}", ++submitted_);
+  Strings written;
+  for (const Dependency& each : after) {
+    auditor_.depends(name, each);
+    written.push_back(text("{{task: {}, on: {}}}", each.task, each.on));
+  }
+  if (!after.empty()) keys += text(", after: [{}]", join(written, ", "));
   const std::string body = text("{{name: {}, command: train, {}}}", name, keys);
   api_.call({.user = user, .path = "tasks", .body = body, .key = name},
             [=, this, then = std::move(then)](const Result<Value>& task) {
@@ -70,25 +77,49 @@ void People::submit(const UserName& user, const std::string& keys, std::function
             });
 }
 
+std::vector<Dependency> People::draw_dependencies(const UserName& user, std::size_t members) {
+  using enum Outcome;
+  std::vector<Dependency> after;
+  const auto& earlier = earlier_[user];
+  for (int left = earlier.empty() ? 0 : world_.one_of({0, 0, 0, 0, 1, 1, 2}); left > 0; --left) {
+    const auto [task, others] =
+        earlier[earlier.size() - 1 - world_.random.below(std::min<std::size_t>(earlier.size(), 3))];
+    const bool paired = members > 0 && others >= members && world_.chance(70);
+    after.push_back(
+        {.task = task, .on = paired ? Each : world_.one_of({Success, Success, Failure, Any, Start})});
+  }
+  return after;
+}
+
 void People::submit_any() {
   const UserName user{world_.one_of({"ana", "bo", "cy"})};
   const TaskDraw drawn = draw_task(world_, nodes_in("default"), nodes_in("spare"));
-  submit(user, drawn.keys, [this, user, drawn](TaskId task) {
-    if (drawn.too_large) {
-      too_large_.insert(task);
-      return;
-    }
-    if (drawn.sturdy) must_succeed_.insert(task);
-    if (world_.chance(50)) {
-      watched_[task] = {
-          user, world_.one_of({"Queued", "Placed", "Running", "Ending", "Restarting", "Resubmitting",
-                               "Preempted", "Stalled", "NodeUnreachable", "ReplicaLost", "ReplicaSucceeded",
-                               "Diagnosing", "Diagnosing", "Diagnosing"})};
-    } else if (world_.chance(25)) {
-      later(world_.between({}, world_.one_of<Duration>({20ms, 5s, 1min})),
-            [=, this] { meddle_with(task, user); });
-    }
-  });
+  if (drawn.too_large) {
+    submit(user, drawn.keys, [this](TaskId task) { too_large_.insert(task); });
+    return;
+  }
+  const std::vector<Dependency> after = draw_dependencies(user, drawn.members);
+  const bool certain = std::ranges::all_of(
+      after, [](const Dependency& each) { return each.on == Outcome::Any || each.on == Outcome::Start; });
+  const auto then = [this, user, members = drawn.members, sturdy = drawn.sturdy && certain](TaskId task) {
+    earlier_[user].emplace_back(task, members);
+    const bool by_member = members > 0 && world_.chance(50);
+    if (sturdy && !by_member) must_succeed_.insert(task);
+    keep_an_eye_on(by_member ? member_id(task, world_.random.below(members)) : task, user);
+  };
+  submit(user, drawn.keys, then, after);
+}
+
+void People::keep_an_eye_on(TaskId task, const UserName& user) {
+  if (world_.chance(50)) {
+    watched_[task] = {
+        user, world_.one_of({"Queued", "Placed", "Running", "Ending", "Restarting", "Resubmitting",
+                             "Preempted", "Stalled", "NodeUnreachable", "ReplicaLost", "ReplicaSucceeded",
+                             "Diagnosing", "Diagnosing", "Diagnosing"})};
+  } else if (world_.chance(25)) {
+    later(world_.between({}, world_.one_of<Duration>({20ms, 5s, 1min})),
+          [=, this] { meddle_with(task, user); });
+  }
 }
 
 void People::notice(TaskId task, const std::string& what) {

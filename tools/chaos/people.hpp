@@ -29,8 +29,12 @@ class People {
 
  private:
   void later(Duration delay, std::function<void()> errand);
-  void submit(const UserName& user, const std::string& keys, std::function<void(TaskId)> then);
+  void submit(const UserName& user, std::string keys, std::function<void(TaskId)> then,
+              const std::vector<Dependency>& after = {});
   void submit_any();
+  // Among the user's latest tasks, for one with so many members.
+  std::vector<Dependency> draw_dependencies(const UserName& user, std::size_t members);
+  void keep_an_eye_on(TaskId task, const UserName& user);
   void meddle_with(TaskId task, const UserName& user);
   void ask(const UserName& user, TaskId task, const std::string& action, const std::string& body = "");
   void stop(const UserName& user, TaskId task, bool force);
@@ -55,6 +59,8 @@ class People {
   std::uint32_t submitted_ = 0;
   std::set<TaskId> must_succeed_;
   std::set<TaskId> too_large_;
+  std::map<UserName, std::vector<std::pair<TaskId, std::size_t>>>
+      earlier_;                                                 // With the number of their members.
   std::map<TaskId, std::pair<UserName, std::string>> watched_;  // Its owner acts upon this event.
 };
 

@@ -31,6 +31,10 @@ TaskDraw draw_task(World& world, std::size_t nodes, std::size_t spare_nodes) {
   if (world.chance(50)) keys.emplace_back("project: lab");
   if (world.chance(40) && spare_nodes > 0) keys.emplace_back("fallback_pools: [spare]");
   if (world.chance(20)) keys.emplace_back("image: train, ports: {board: 0}");
+  if (!drawn.too_large && world.chance(12)) {
+    drawn.members = 2 + world.random.below(3);
+    keys.push_back(text("array: '0-{}%{}'", drawn.members - 1, world.one_of({0, 1, 1, 2})));
+  }
   if (limited) keys.push_back(text("time_limit: {}s", world.one_of({5, 30, 120})));
   if (tolerant) {
     const auto restarts = world.random.below(4);

@@ -7,9 +7,10 @@
 namespace troupe::chaos {
 
 struct TaskDraw {
-  std::string keys;        // Of a task file, in flow style, with variables for Programs.
-  bool sturdy = false;     // It must succeed, whatever happens.
-  bool too_large = false;  // It can never be placed.
+  std::string keys;         // Of a task file, in flow style, with variables for Programs.
+  bool sturdy = false;      // It must succeed, whatever happens.
+  bool too_large = false;   // It can never be placed.
+  std::size_t members = 0;  // If it is an array.
 };
 
 // For a cluster with so many nodes in its two pools.

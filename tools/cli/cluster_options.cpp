@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/base/format.hpp"
+#include "runtime/tls/tokens.hpp"
 #include "tools/cli/output.hpp"
 
 namespace troupe {
@@ -24,6 +25,21 @@ std::vector<GpuId> gpu_ids(const Value& option) {
 
 ClusterFile read_cluster_file(const std::string& path) {
   return must(read_cluster(read_input(path), path == "-" ? "stdin" : path));
+}
+
+std::optional<Credential> join_token(const Arguments& arguments) {
+  const std::string token =
+      arguments.has("--token") ? arguments.value("--token").text : environment_variable("TROUPE_JOIN_TOKEN");
+  return token.empty() ? std::nullopt : std::optional(must(read_join_token(token)));
+}
+
+std::vector<HostPort> join_addresses(const Arguments& arguments) {
+  std::vector<HostPort> addresses;
+  if (!arguments.has("--join")) return addresses;
+  for (const auto& address : split(join(arguments.all("--join"), ","), ',')) {
+    addresses.push_back(must(parse_address(address, 7421, "--join")));
+  }
+  return addresses;
 }
 
 LocalShape shape_of(const Arguments& arguments) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/tls/certificates.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/daemon/local_config.hpp"
 
@@ -10,5 +11,9 @@ namespace troupe {
 // Warns of what this version does not enforce.
 ClusterFile read_cluster_file(const std::string& path);
 LocalShape shape_of(const Arguments& arguments);
+
+std::vector<HostPort> join_addresses(const Arguments& arguments);
+// From --token or TROUPE_JOIN_TOKEN.
+std::optional<Credential> join_token(const Arguments& arguments);
 
 }  // namespace troupe

@@ -118,6 +118,10 @@ CliCommand login_command();
 CliCommand logout_command();
 CliCommand chaos_sim_command();
 CliCommand chaos_goodput_command();
+CliCommand doctor_command();
+CliCommand schema_command();
+CliCommand completion_command();
+CliCommand manual_command();
 std::vector<CliCommand> pool_commands();
 std::vector<CliCommand> sharing_commands();
 std::vector<CliCommand> project_commands();
@@ -135,6 +139,12 @@ std::vector<CliCommand> admin_actor_commands();
 std::vector<CliCommand> admin_node_commands();
 std::vector<CliCommand> admin_token_commands();
 std::vector<CliCommand> admin_store_commands();
+
+// Those for people, in the order of the help.
+std::vector<CliCommand> all_commands();
+// Of the first word that several commands share, such as `admin`; null for any other.
+const char* group_summary(std::string_view word);
+std::vector<Option> common_options();
 
 // One line from the terminal, less its spaces.
 std::string ask_user(const std::string& question);

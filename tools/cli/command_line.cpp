@@ -11,6 +11,7 @@
 #include "tools/cli/chaos_cluster.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/output.hpp"
+#include "tools/cli/usage.hpp"
 #include "tools/daemon/late_libraries.hpp"
 
 namespace troupe {
@@ -40,32 +41,9 @@ constexpr std::array<Group, 12> groups{
      {"sim", "Try the scheduler on a recorded workload",
       "troupe sim replay --nodes nodes.csv --tasks tasks.csv --out runs.csv"}}};
 
-std::vector<CliCommand> all_commands() {
-  std::vector<CliCommand> all{
-      run_command(),     submit_command(),       ls_command(),        show_command(),
-      logs_command(),    events_command(),       why_command(),       wait_command(),
-      stop_command(),    metrics_command(),      report_command(),    hold_command(),
-      release_command(), update_command(),       resubmit_command(),  clone_command(),
-      rm_command(),      label_command(),        top_command(),       exec_command(),
-      shell_command(),   port_forward_command(), bisect_command(),    up_command(),
-      down_command(),    status_command(),       console_command(),   nodes_command(),
-      login_command(),   logout_command(),       context_command(),   controller_command(),
-      agent_command(),   apply_command(),        chaos_sim_command(), chaos_goodput_command()};
-  for (const auto group :
-       {sharing_commands, pool_commands, policy_commands, project_commands, label_rule_commands,
-        token_commands, volume_commands, dataset_commands, model_commands, secret_commands, alert_commands,
-        sim_commands, admin_actor_commands, admin_node_commands, admin_reservation_commands,
-        admin_token_commands, admin_store_commands}) {
-    std::ranges::move(group(), std::back_inserter(all));
-  }
-  all.insert(all.end(), {register_command(), audit_command(), fill_command(), samples_command(),
-                         fleet_command(), chaos_cluster_command()});
-  return all;
-}
-
-// What Troupe runs as a replica is not for people, so it is never listed or suggested.
+// What Troupe runs as a replica or to install itself is not for people, so it is never listed or suggested.
 std::vector<CliCommand> commands_for(const std::string& first_word) {
-  for (const CliCommand& hidden : {probe_command(), chaos_replica_command()}) {
+  for (const CliCommand& hidden : {probe_command(), chaos_replica_command(), manual_command()}) {
     if (hidden.name == first_word) return {hidden};
   }
   return all_commands();
@@ -86,39 +64,18 @@ void add_option(CLI::App& app, const Option& option, Arguments& arguments) {
 }
 
 void add_common_options(CLI::App& app, Arguments& arguments) {
-  add_option(app, {"--json", nullptr, "Print one JSON value and nothing else"}, arguments);
-  add_option(app, {"--context", "NAME", "Talk to this one of `troupe context`"}, arguments);
-  add_option(app, {"--server", "URL", "Talk to this controller, with the token in TROUPE_TOKEN"}, arguments);
-}
-
-bool takes_command(const CliCommand& command) {
-  return command.operands == Operands::FileAndCommand || command.operands == Operands::TaskAndCommand;
+  for (const Option& option : common_options()) add_option(app, option, arguments);
 }
 
 void add_operands(CLI::App& app, const CliCommand& command, Arguments& arguments) {
-  using enum Operands;
-  const Operands kind = command.operands;
-  if (kind == None) return;
-  Option operand = command.operand;
-  if (kind == FileAndCommand) {
-    operand = {"FILE", nullptr, "A task file in YAML or JSON, or - for stdin; a command may follow --"};
-  }
-  const bool follows_task = kind == TaskAndOne || kind == TaskAndSeveral;
-  if (kind == OneTask || kind == Tasks || kind == AnyTasks || kind == TaskAndCommand || follows_task) {
-    operand = {"TASK", nullptr, "An id, or the name of your latest task of that name"};
-  }
-  CLI::Option* added = app.add_option(operand.names, arguments.operands, operand.help);
-  const bool any = kind == AnyTasks || kind == Any;
-  added->type_name("")->required(kind != FileAndCommand && kind != Optional && !any);
-  if (kind != Tasks && kind != Several && !any) added->expected(1)->allow_extra_args(false);
-  if (!follows_task) return;
   const auto keep = [&arguments](const Strings& values) {
     std::ranges::copy(values, std::back_inserter(arguments.operands));
   };
-  added = app.add_option_function<Strings>(command.operand.names, keep, command.operand.help)
-              ->type_name("")
-              ->required();
-  if (kind == TaskAndOne) added->expected(1)->allow_extra_args(false);
+  for (const Operand& operand : operands_of(command)) {
+    CLI::Option* added = app.add_option_function<Strings>(operand.name, keep, operand.help);
+    added->type_name("")->required(operand.required);
+    if (!operand.several) added->expected(1)->allow_extra_args(false);
+  }
 }
 
 CLI::App* add_command(CLI::App& app, const CliCommand& command, Arguments& arguments) {
@@ -233,6 +190,41 @@ void fill_standard_streams() {
 }
 
 }  // namespace
+
+std::vector<CliCommand> all_commands() {
+  std::vector<CliCommand> all{
+      run_command(),        submit_command(),       ls_command(),           show_command(),
+      logs_command(),       events_command(),       why_command(),          wait_command(),
+      stop_command(),       metrics_command(),      report_command(),       hold_command(),
+      release_command(),    update_command(),       resubmit_command(),     clone_command(),
+      rm_command(),         label_command(),        top_command(),          exec_command(),
+      shell_command(),      port_forward_command(), bisect_command(),       up_command(),
+      down_command(),       status_command(),       console_command(),      nodes_command(),
+      login_command(),      logout_command(),       context_command(),      controller_command(),
+      agent_command(),      apply_command(),        doctor_command(),       schema_command(),
+      completion_command(), chaos_sim_command(),    chaos_goodput_command()};
+  for (const auto group :
+       {sharing_commands, pool_commands, policy_commands, project_commands, label_rule_commands,
+        token_commands, volume_commands, dataset_commands, model_commands, secret_commands, alert_commands,
+        sim_commands, admin_actor_commands, admin_node_commands, admin_reservation_commands,
+        admin_token_commands, admin_store_commands}) {
+    std::ranges::move(group(), std::back_inserter(all));
+  }
+  all.insert(all.end(), {register_command(), audit_command(), fill_command(), samples_command(),
+                         fleet_command(), chaos_cluster_command()});
+  return all;
+}
+
+const char* group_summary(std::string_view word) {
+  const auto* group = std::ranges::find(groups, word, &Group::name);
+  return group != groups.end() ? group->summary : nullptr;
+}
+
+std::vector<Option> common_options() {
+  return {{"--json", nullptr, "Print one JSON value and nothing else"},
+          {"--context", "NAME", "Talk to this one of `troupe context`"},
+          {"--server", "URL", "Talk to this controller, with the token in TROUPE_TOKEN"}};
+}
 
 int run_command_line(const std::vector<std::string>& words) {
   fill_standard_streams();

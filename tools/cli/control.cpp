@@ -38,8 +38,8 @@ int wait(const Arguments& arguments) {
                     text("task {} was not {} within {}", before.id, awaited ? name_of(*awaited) : "finished",
                          timeout.value_or(Duration{})));
     }
-    for (const auto* detail :
-         {"configuration", "timeline", "replicas", "attempts", "progress", "budget_left", "related"}) {
+    for (const auto* detail : {"configuration", "timeline", "replicas", "attempts", "progress", "budget_left",
+                               "related", "members"}) {
       if (reply) reply->erase(detail);
     }
     const auto task = from_value<TaskView>(must(reply));

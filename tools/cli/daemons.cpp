@@ -2,13 +2,14 @@
 
 #include "runtime/base/format.hpp"
 #include "runtime/base/unicode.hpp"
-#include "runtime/tls/tokens.hpp"
+#include "runtime/posix/system_ports.hpp"
 #include "runtime/views/config_view.hpp"
 #include "tools/cli/cluster_options.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/daemon/agent.hpp"
 #include "tools/daemon/controller.hpp"
 #include "tools/daemon/fleet.hpp"
+#include "tools/daemon/lodging.hpp"
 
 // The commands that make and change a cluster of several processes.
 
@@ -32,12 +33,6 @@ std::optional<Credential> own_certificate(const Arguments& arguments) {
   return credential;
 }
 
-std::optional<Credential> join_token(const Arguments& arguments) {
-  const std::string token =
-      arguments.has("--token") ? arguments.value("--token").text : environment_variable("TROUPE_JOIN_TOKEN");
-  return token.empty() ? std::nullopt : std::optional(must(read_join_token(token)));
-}
-
 int controller(const Arguments& arguments) {
   must(run_controller({.home = Home::locate(),
                        .listen = arguments.get<std::string>("--listen"),
@@ -49,7 +44,7 @@ int controller(const Arguments& arguments) {
   return 0;
 }
 
-int agent(const Arguments& arguments) {
+AgentOptions agent_options(const Arguments& arguments) {
   constexpr Rule identifier{.check = check_identifier};
   AgentOptions options{
       .home = Home::locate(),
@@ -64,9 +59,7 @@ int agent(const Arguments& arguments) {
     throw Failure(Fault::Invalid,
                   "--join is needed: the controller's address, as its `troupe status` shows it");
   }
-  for (const auto& address : split(join(arguments.all("--join"), ","), ',')) {
-    options.controllers.push_back(must(parse_address(address, 7421, "--join")));
-  }
+  options.controllers = join_addresses(arguments);
   if (options.address && !is_ip_address(*options.address)) {
     throw Failure(Fault::Invalid, text("--address: {} is not an IP address", in_quotes(*options.address)));
   }
@@ -86,6 +79,16 @@ int agent(const Arguments& arguments) {
                   "--shared-account would run everyone's tasks as root; start the agent as the shared user");
   }
   options.token = join_token(arguments);
+  return options;
+}
+
+int agent(const Arguments& arguments) {
+  AgentOptions options = agent_options(arguments);
+  const auto allocation =
+      options.login_only ? std::nullopt : must(read_allocation(environment_variable, wall_time()));
+  // srun may start several on a node, and one is enough.
+  if (allocation && !allocation->first) return 0;
+  if (allocation) lodge_in(*allocation, options, note);
   must(run_agent(options, note));
   return 0;
 }
@@ -148,7 +151,7 @@ CliCommand controller_command() {
 
 CliCommand agent_command() {
   return {.name = "agent",
-          .summary = "Run this machine as a node, in the foreground",
+          .summary = "Run this machine, or its share of a Slurm job, as a node",
           .options = {{"--join", "ADDRS", "The controller, or HOST1,HOST2 with a standby"},
                       {"--token", "TOKEN", "The first time; or set TROUPE_JOIN_TOKEN"},
                       {"--name", "NAME", "The node's name (default: the machine's)"},

@@ -24,7 +24,7 @@ std::string start_on_demand() {
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw Failure(system_failure("cannot make a pipe").value());
   const Fd said(ends[0]);
   Fd says(ends[1]);
-  const pid_t child = must(spawn_detached({.program = std::filesystem::read_symlink("/proc/self/exe"),
+  const pid_t child = must(spawn_detached({.program = own_program(),
                                            .argv = {"troupe", "up", "--detach", "--on-demand"},
                                            .fds = {-1, -1, says.get()},
                                            .keep_environment = true}));

@@ -170,6 +170,12 @@ std::optional<Page> fetch_rows(const Arguments& arguments, const std::string& qu
   return Page{.next_cursor = client.next_cursor()};
 }
 
+int ls(const Arguments& given) {
+  Arguments arguments = given;
+  if (!given.operands.empty()) arguments.options["--array"] = given.operands;
+  return print_tasks(arguments, "/tasks");
+}
+
 }  // namespace
 
 int print_tasks(const Arguments& arguments, const std::string& path) {
@@ -211,6 +217,8 @@ CliCommand ls_command() {
   return {
       .name = "ls",
       .summary = "List your tasks, newest first",
+      .operands = Operands::Optional,
+      .operand = {"ARRAY", nullptr, "List the members of this array, as --array does"},
       .options = filter_options(
           {{"--sort", "KEY", "created, updated, ran, priority, name, owner, project, pool, status or spec"},
            {"--reverse", nullptr, "In the opposite order"},
@@ -222,7 +230,7 @@ CliCommand ls_command() {
            all_contexts_option}),
       .example =
           "troupe ls --status Queued,Running --label stage=sft\ntroupe ls --all --since 7d --sort ran --csv",
-      .run = [](const Arguments& arguments) { return print_tasks(arguments, "/tasks"); }};
+      .run = ls};
 }
 
 }  // namespace troupe

@@ -44,6 +44,51 @@ std::string describe_progress(const ProgressView& progress) {
   return join(parts, ", ");
 }
 
+std::string describe_array(const TaskView& task) {
+  if (!task.array) return "";
+  const auto& [id, range, index] = *task.array;
+  return index ? text("index {} of task {}", *index, id) : range;
+}
+
+std::string describe_dependencies(const std::vector<Dependency>& after) {
+  Strings parts;
+  for (const Dependency& each : after) {
+    parts.push_back(text("task {} ({}{})", each.task, each.on, each.met ? ", met" : ""));
+  }
+  return abridged(parts, 10);
+}
+
+std::string describe_footprint(const ConfigurationView& settings) {
+  Strings parts;
+  if (settings.spread)
+    parts.emplace_back(settings.exclusive ? "a whole one for each replica" : "one for each replica");
+  if (!settings.nodes.empty()) parts.push_back("only " + listed(settings.nodes));
+  return join(parts, "; ");
+}
+
+template <class T>
+T of_role(const Named<T>& all, const std::string& role) {
+  const auto found = std::ranges::find(all, role, &Named<T>::value_type::first);
+  return found == all.end() ? T{} : found->second;
+}
+
+std::vector<std::pair<std::string, std::string>> describe_role(const TaskView& task,
+                                                               const ConfigurationView& settings,
+                                                               std::size_t index) {
+  const auto& [name, role] = task.roles.at(index);
+  const Command& command = settings.commands[index].second;
+  std::vector<std::pair<std::string, std::string>> fields{
+      {"Role", text("{}: {} × {}", name, role.replicas, describe(role.resources.resources()))},
+      {"Own image", of_role(settings.role_images, name)},
+      {"Own env", pairs(of_role(settings.role_env, name))},
+      {"Init steps", join(of_role(settings.init, name), ", ")}};
+  const Strings lines =
+      command.argv.empty() ? split(trim(command.script), '\n') : Strings{shell_words(command.argv)};
+  for (const auto& line : lines) fields.emplace_back(&line == lines.data() ? "Command" : "", line);
+  fields.emplace_back("Args", shell_words(of_role(settings.args, name)));
+  return fields;
+}
+
 std::string render_head(const TaskView& task, const Style& style) {
   std::string status = text("{}", task.status);
   if (task.substatus) status += ", " + *task.substatus;
@@ -53,6 +98,8 @@ std::string render_head(const TaskView& task, const Style& style) {
       {"Status", status},
       {"Message", task.message},
       {"Progress", describe_progress(task.progress.value_or(ProgressView{}))},
+      {"Array", describe_array(task)},
+      {"After", describe_dependencies(task.after.value_or(std::vector<Dependency>{}))},
       {"Owner", task.owner.value},
       {"Project", task.project.value_or("")},
       {"Shared with", describe_sharing(task)},
@@ -69,13 +116,7 @@ std::string render_head(const TaskView& task, const Style& style) {
   Strings fallbacks;
   for (const PoolName& pool : settings.fallback_pools) fallbacks.push_back(pool.value);
   for (std::size_t index = 0; index < settings.commands.size(); ++index) {
-    const auto& [name, role] = task.roles.at(index);
-    const Command& command = settings.commands[index].second;
-    fields.emplace_back("Role",
-                        text("{}: {} × {}", name, role.replicas, describe(role.resources.resources())));
-    const Strings lines =
-        command.argv.empty() ? split(trim(command.script), '\n') : Strings{shell_words(command.argv)};
-    for (const auto& line : lines) fields.emplace_back(&line == lines.data() ? "Command" : "", line);
+    std::ranges::copy(describe_role(task, settings, index), std::back_inserter(fields));
   }
   std::ranges::copy(describe_surroundings(settings), std::back_inserter(fields));
   fields.insert(
@@ -84,6 +125,7 @@ std::string render_head(const TaskView& task, const Style& style) {
        {"Output", settings.output.value_or("")},
        {"Env", pairs(settings.env)},
        {"Labels", pairs(task.labels)},
+       {"Nodes", describe_footprint(settings)},
        {"Exclude", listed(settings.exclude)},
        {"Fallback", join(fallbacks, ", ")},
        {"Network", settings.network_group == "prefer" ? "" : settings.network_group},
@@ -139,6 +181,26 @@ std::string render(const std::vector<ReplicaView>& replicas, const Style& style)
          (hidden == 0 ? "" : text("… and {} more; --json has all\n", hidden));
 }
 
+// As with replicas.
+std::string render(const std::vector<MemberView>& members, TaskId array, const Style& style) {
+  constexpr std::size_t most = 32;
+  std::vector<Strings> rows;
+  for (const MemberView& member : members) {
+    const bool notable = member.status == Status::Failed || member.status == Status::Error;
+    if (rows.size() >= (notable ? 2 * most : most)) continue;
+    rows.push_back({text("{}", member.index), text("{}", member.id), text("{}", member.status),
+                    or_unknown(member.exit_code), member.reason.value_or("")});
+  }
+  const std::size_t hidden = members.size() - rows.size();
+  return render_table({{.title = "INDEX"},
+                       {.title = "TASK"},
+                       {.title = "STATUS", .status = true},
+                       {.title = "EXIT"},
+                       {.title = "REASON", .elastic = true}},
+                      std::move(rows), style) +
+         (hidden == 0 ? "" : text("… and {} more; `troupe ls {} --limit 0` lists all\n", hidden, array));
+}
+
 std::string render(const std::vector<AttemptView>& attempts, const Style& style) {
   std::vector<Strings> rows;
   rows.reserve(attempts.size());
@@ -170,10 +232,11 @@ int show(const Arguments& arguments) {
   const Style style = Style::of_stdout();
   Strings sections{render_head(task, style)};
   if (task.timeline) sections.push_back(render(*task.timeline, style));
-  if (task.replicas) sections.push_back(render(*task.replicas, style));
-  if (task.replicas) {
-    sections.insert(sections.end(),
-                    {render_ports(*task.replicas, style), render_storage(*task.replicas, style)});
+  if (task.members) {
+    sections.push_back(render(*task.members, task.id, style));
+  } else if (task.replicas) {
+    sections.insert(sections.end(), {render(*task.replicas, style), render_ports(*task.replicas, style),
+                                     render_storage(*task.replicas, style)});
   }
   std::erase(sections, "");
   if (task.attempts && !task.attempts->empty()) {

@@ -27,11 +27,14 @@ std::vector<std::pair<std::string, std::string>> describe_surroundings(const Con
   for (const MountView& mount : settings.mounts) {
     const std::string source =
         joined_path(mount.name + (mount.version ? ":" + *mount.version : ""), mount.subpath.value_or(""));
-    fields.emplace_back(&mount == settings.mounts.data() ? "Mounts" : "",
-                        text("{} is {} {} ({})", mount.path, mount.kind, source, or_unknown(mount.access)));
+    fields.emplace_back(
+        &mount == settings.mounts.data() ? "Mounts" : "",
+        text("{} is {} {} ({}){}", mount.path, mount.scratch ? "scratch" : name_of(mount.kind), source,
+             or_unknown(mount.access), mount.only.empty() ? "" : ", only for " + join(mount.only, ", ")));
   }
   fields.insert(fields.end(),
-                {{"Secrets", join(settings.secrets, ", ")},
+                {{"Files", abridged(settings.files, 8)},
+                 {"Secrets", join(settings.secrets, ", ")},
                  {"Health check", settings.health_check ? describe(*settings.health_check) : ""},
                  {"Metrics page", settings.metrics.value_or("")},
                  {"Debug hold", settings.debug_hold ? to_text(*settings.debug_hold) : ""}});

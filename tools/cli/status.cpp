@@ -33,6 +33,9 @@ std::string render(const StatusView& status) {
 
 Strings troubles_of(const NodeListing& node) {
   Strings troubles;
+  if (node.leaves_at && node.status != NodeStatus::Draining) {
+    troubles.push_back(text("it leaves at {}, before its allocation ends", local_time(*node.leaves_at)));
+  }
   if (node.disk_level == DiskLevel::Warning)
     troubles.emplace_back("its disk is getting full, so unused images are deleted");
   for (const CardView& card : node.cards) {

@@ -60,6 +60,7 @@ std::vector<Option> filter_options(const std::vector<Option>& more) {
                           {"--spec", "SPEC", "Only with this spec"},
                           {"--type", "TYPE", "Only of this workload type"},
                           {"--class", "CLASS", "Only of this class"},
+                          {"--array", "TASK", "Only the members of this array"},
                           {"--since", "T", "Only created since: a time, a day, or 2d for so long ago"},
                           {"--until", "T", "Only created before that"},
                           {"--user", "USER", "That user's tasks"},
@@ -76,9 +77,9 @@ std::vector<Option> batch_options(std::vector<Option> own) {
 }
 
 ListQuery query_of(const Arguments& arguments) {
-  auto query =
-      from_value<ListQuery>(arguments.document({"name", "project", "pool", "spec", "type", "class", "user",
-                                                "shared", "all", "sort", "reverse", "limit", "cursor"}));
+  auto query = from_value<ListQuery>(
+      arguments.document({"name", "project", "pool", "spec", "type", "class", "user", "shared", "all", "sort",
+                          "reverse", "limit", "cursor", "array"}));
   query.label = arguments.all("--label");
   query.since = arguments.past_moment("--since");
   query.until = arguments.past_moment("--until");

@@ -3,10 +3,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <span>
 
 #include "runtime/base/unicode.hpp"
 #include "runtime/formats/yaml.hpp"
 #include "runtime/frameworks/inheritance.hpp"
+#include "runtime/importers/job_file.hpp"
 #include "runtime/views/task_view.hpp"
 #include "tools/cli/output.hpp"
 
@@ -111,13 +113,27 @@ void set_for_all_roles(Value& document, const Arguments& arguments) {
     keep_storage(document);
     each_role(keep_storage);
   }
+  // An option speaks for a role's own image, folder and variables too.
+  each_role([&](Value& role) {
+    for (const char* key : {"image", "workdir"}) {
+      if (arguments.has(text("--{}", key))) role.erase(key);
+    }
+    for (const std::string& pair : arguments.all("--env"))
+      role.at("env").erase(pair.substr(0, pair.find('=')));
+  });
   if (!arguments.command) return;
   Value words{.kind = Value::Kind::List, .position = option_value("the command after --", "").position};
   for (const auto& word : *arguments.command) {
     words.items.push_back({.kind = Value::Kind::Text, .text = word, .position = words.position});
   }
+  const Value* type = document.find("type");
+  if (type != nullptr && lower(type->text) == "slurm" && document.find("command") != nullptr) {
+    document.set("args", std::move(words));
+    return;
+  }
   document.set("command", std::move(words));
-  each_role([](Value& role) { role.erase("command"); });
+  document.erase("args");
+  each_role([](Value& role) { role.erase("command"), role.erase("args"); });
 }
 
 void set_recovery(Value& document, const Arguments& arguments) {
@@ -132,6 +148,11 @@ void set_recovery(Value& document, const Arguments& arguments) {
     }
   }
   for (const Value& setting : given.items) settings.set(setting.key, setting);
+  if (arguments.has("--hang-timeout")) settings.erase("recover_hangs");
+  // An imported file may exempt every failure of the program, which would leave a budget nothing to do.
+  const Value* fail_fast = settings.find("fail_fast");
+  const Value* exempt = fail_fast != nullptr ? fail_fast->find("exit_codes_up_to") : nullptr;
+  if (arguments.has("--restarts") && exempt != nullptr && exempt->text == "255") settings.erase("fail_fast");
 }
 
 std::vector<Value> documents_of(const Arguments& arguments) {
@@ -140,7 +161,19 @@ std::vector<Value> documents_of(const Arguments& arguments) {
   }
   const std::string& name = arguments.operands.front();
   const std::string source = name == "-" ? "stdin" : name;
-  auto documents = must(parse_documents(read_input(name), source));
+  Strings overridden;
+  for (const auto& [option, values] : arguments.options)
+    overridden.push_back(join(split(option.substr(2), '-'), "_"));
+  if (arguments.has("--nodelist")) overridden.emplace_back("nodes");
+  auto file = read_job_file(read_input(name), source, overridden);
+  if (!file) {
+    // Each fault has a line of its own.
+    Strings faults = split(file.error().message, '\n');
+    for (const std::string& fault : std::span(faults).first(faults.size() - 1)) note("troupe: " + fault);
+    throw Failure(file.error().fault, faults.back());
+  }
+  for (const std::string& warning : file->warnings) note("troupe: warning: " + warning);
+  std::vector<Value> documents = std::move(file->documents);
   if (documents.empty()) {
     throw Failure(Fault::Invalid, source + ":1: the file holds no task; write at least `command: …`");
   }
@@ -169,7 +202,7 @@ StringMap own_environment() {
 
 std::vector<Option> task_options() {
   return {{"--name", "NAME", "The task's name (default: the program's)"},
-          {"--type", "TYPE", "command (default), pytorch, tensorflow, jax, mpi, ray or service"},
+          {"--type", "TYPE", "command (default), pytorch, tensorflow, jax, mpi, ray, service or slurm"},
           {"--replicas", "N", "How many replicas start together (default 1)"},
           {"--gpus", "G", "GPUs of each replica, or a fraction of one"},
           {"--cpus", "C", "CPUs of each replica (default 1)"},
@@ -186,7 +219,7 @@ std::vector<Option> task_options() {
           {"--time-limit", "D", "How long it may run, such as 1h30m"},
           {"--grace", "D", "From SIGTERM to SIGKILL (default 30s)"},
           {"--workdir", "DIR", "Where it runs (default: here)"},
-          {"--image", "IMAGE", "An OCI image to run in"},
+          {"--image", "IMAGE", "An OCI image to run in; '' for the node's own programs"},
           {"--mount", "MOUNT", "VOLUME[/SUBPATH]:/PATH[:r|rw], or dataset:NAME[:VERSION]:/PATH; repeatable"},
           {"--upload", "DIR", "A folder to send along, and to run in"},
           {"--secret", "NAME", "One of your secrets, as a variable; repeatable"},
@@ -197,10 +230,12 @@ std::vector<Option> task_options() {
           {"--exclude", "NODES", "Nodes that it must not use, with commas"},
           {"--key", "K", "Make a repeat return the first task"},
           {"--dry-run", nullptr, "Print the resolved task, and submit nothing"},
-          // These are read and checked, and the task is then refused as unsupported.
-
-          {"--array", "RANGE", nullptr},
-          {"--after", "TASK", nullptr},
+          {"--nodelist", "NODES", "The only nodes that it may use, with commas"},
+          {"--spread", nullptr, "Give each replica a node of its own"},
+          {"--exclusive", nullptr, "Give each replica a whole node"},
+          {"--array", "RANGE", "One member for each index: 0-99, or 0-99%8 for 8 at a time"},
+          {"--after", "TASK[:ON]", "Wait for that task's success, failure, any end or start; repeatable"},
+          {"--hold", nullptr, "Keep it from being placed until `troupe release`"},
           {"--restarts", "N", "How often a failed gang is started again on the same nodes"},
           {"--resubmits", "N", "How often it is placed again, after that or when a node is lost"},
           {"--hang-timeout", "D", "Recover it after so long without progress (default 30m)"}};
@@ -208,11 +243,13 @@ std::vector<Option> task_options() {
 
 void apply_options(Value& document, const Arguments& arguments) {
   if (document.kind != Value::Kind::Map) return;
-  const Value plain = arguments.document({"name", "type", "replicas", "pool", "project", "priority", "class",
-                                          "grace", "image", "upload", "debug-hold", "workdir", "array",
-                                          "time-limit", "network-group", "visibility"});
+  const Value plain =
+      arguments.document({"name", "type", "replicas", "pool", "project", "priority", "class", "grace",
+                          "image", "upload", "debug-hold", "workdir", "array", "time-limit", "network-group",
+                          "visibility", "spread", "exclusive", "hold"});
   for (const Value& option : plain.items) document.set(option.key, option);
   for (const auto& [option, key] : StringMap{{"--exclude", "exclude"},
+                                             {"--nodelist", "nodes"},
                                              {"--fallback-pools", "fallback_pools"},
                                              {"--secret", "secrets"},
                                              {"--spec", "spec"}}) {
@@ -224,6 +261,11 @@ void apply_options(Value& document, const Arguments& arguments) {
   set_list(document, arguments, "--after", "after", {"task", "on"});
   set_for_all_roles(document, arguments);
   set_recovery(document, arguments);
+  if (!arguments.has("--image") || !arguments.value("--image").text.empty()) return;
+  document.erase("image");
+  if (document.find("files") != nullptr)
+    note("troupe: warning: with no image, the task's files are not created");
+  document.erase("files");
 }
 
 TaskFile read_here(const Value& document) {
@@ -252,14 +294,12 @@ void print_dry_run(const std::vector<TaskFile>& tasks, bool json) {
   Value previews = Value::list();
   Strings documents;
   for (const TaskFile& task : tasks) {
-    for (const auto& place : task.unsupported) {
-      note(text("troupe: warning: {} is not supported by this version", place));
-    }
     previews.items.push_back(preview_of(task.resolved, user_name(geteuid())));
     TaskRequest request = task.request;
     request.inherited_env.clear();
     if (request.roles.empty()) request.replicas = request.replicas.value_or(1);
-    if (request.spec.each.empty()) request.resources.cpus = request.resources.cpus.value_or(one_cpu);
+    if (request.spec.each.empty() && request.roles.empty())
+      request.resources.cpus = request.resources.cpus.value_or(one_cpu);
     documents.push_back(to_yaml(to_value(request)));
   }
   json ? print_json(tasks.size() == 1 ? previews.items.front() : previews) : print(join(documents, "---\n"));
@@ -269,7 +309,6 @@ std::vector<Value> requests_of(std::vector<TaskFile> tasks) {
   const StringMap env = own_environment();
   std::vector<Value> requests;
   for (TaskFile& task : tasks) {
-    must(require_supported(task));
     if (task.request.inherit_env) task.request.inherited_env.insert(env.begin(), env.end());
     requests.push_back(to_value(task.request));
   }

@@ -16,7 +16,7 @@ std::vector<TaskFile> read_tasks(const Arguments& arguments);
 
 void print_dry_run(const std::vector<TaskFile>& tasks, bool json);
 
-// The requests with this process's environment, if this version can run them.
+// The requests with this process's environment.
 std::vector<Value> requests_of(std::vector<TaskFile> tasks);
 
 // Those in the answer to a submission.

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "runtime/posix/network.hpp"
+#include "runtime/slurm/allocation.hpp"
 #include "runtime/tls/certificates.hpp"
 #include "tools/daemon/local_config.hpp"
 #include "tools/home/home.hpp"
@@ -21,10 +22,14 @@ struct AgentOptions {
   Path scratch;
   bool shared_account = false;
   bool login_only = false;
+  bool lodger = false;  // In a Slurm allocation: when it ends, its replicas, its node and its home go too.
+  std::optional<Departure> departure;
 };
 
-// Runs until a signal, which leaves its replicas running, or until the controller refuses it for good.
-// `say` gets lines for whoever started it.
-Result<> run_agent(const AgentOptions& options, const std::function<void(const std::string&)>& say);
+// Gets lines for whoever started the agent.
+using Say = std::function<void(const std::string&)>;
+
+// Runs until a signal, its departure, or a refusal for good. Replicas outlive a signal, but for a lodger's.
+Result<> run_agent(const AgentOptions& options, const Say& say);
 
 }  // namespace troupe

@@ -19,6 +19,16 @@ constexpr const char* preload_before = "TROUPE_PRELOAD_BEFORE";
 
 }  // namespace
 
+bool has_jemalloc() {
+  const Path bundled = own_libraries();
+  const Path file = bundled.empty() ? Path(TROUPE_JEMALLOC) : bundled / Path(TROUPE_JEMALLOC).filename();
+  return access(file.c_str(), R_OK) == 0;
+}
+
+void try_actor_library() {
+  if (dlopen(TROUPE_CAF_SONAME, RTLD_LAZY) == nullptr) throw Failure(Fault::NotFound, TROUPE_CAF_SONAME);
+}
+
 // NOLINTBEGIN(concurrency-mt-unsafe): the process has one thread.
 void load_late_libraries(const Strings& words, bool busy) {
   const std::string before = environment_variable(preload_before);
@@ -36,13 +46,14 @@ void load_late_libraries(const Strings& words, bool busy) {
   }
   // After the user's own, so that a heap profiler keeps malloc.
   const std::string own = environment_variable(preload);
-  const bool jemalloc = busy && access(TROUPE_JEMALLOC, R_OK) == 0;
+  const Path allocator = busy && has_jemalloc() ? Path(TROUPE_JEMALLOC).filename() : Path();
   setenv(preload_before, (":" + own).c_str(), 1);
-  setenv(preload, text("{} {} {}", own, jemalloc ? TROUPE_JEMALLOC : "", TROUPE_CAF_SONAME).c_str(), 1);
+  setenv(preload, text("{} {} {}", own, allocator.string(), TROUPE_CAF_SONAME).c_str(), 1);
   Strings all{program_invocation_name};
   all.insert(all.end(), words.begin(), words.end());
-  execv("/proc/self/exe", c_strings(all).data());
-  throw Failure(system_failure("cannot start again from /proc/self/exe").value());
+  const std::string program = own_libraries().empty() ? "/proc/self/exe" : own_program();
+  execv(program.c_str(), c_strings(all).data());
+  throw Failure(system_failure("cannot start again from " + program).value());
 }
 // NOLINTEND(concurrency-mt-unsafe)
 

@@ -10,4 +10,8 @@ namespace troupe {
 // Failure.
 void load_late_libraries(const Strings& words, bool busy);
 
+bool has_jemalloc();
+// Loads CAF, as only a process that then ends should. It throws Failure with the library's name.
+void try_actor_library();
+
 }  // namespace troupe

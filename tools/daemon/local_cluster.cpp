@@ -111,7 +111,7 @@ void LocalCluster::await_cleanup() {
 void LocalCluster::make_room_for(const TaskPlan& plan) {
   if (!machine_.gpus.empty()) return;
   ClusterConfig config = *core_.system().config();
-  if (grow_to_fit(config, plan) == nullptr) return;
+  if (!grow_to_fit(config, plan)) return;
   // The next submission must see this one's node.
   std::ignore =
       answer_to([&](const Reply<>& done) { core_.system().configure(std::move(config), false, done); }).get();

@@ -104,22 +104,16 @@ Result<ClusterConfig> reshape(const ClusterConfig& current, ClusterRequest reque
   return local_config({.file = std::move(request), .gpu_ids = std::move(cards)}, machine);
 }
 
-const Node* grow_to_fit(ClusterConfig& config, const TaskPlan& plan) {
-  std::vector<Node> nodes;
-  Node* chosen = nullptr;
-  for (Node& node : config.nodes) {
-    if (node.pool != plan.pool) continue;
-    nodes.push_back(node);
-    if (chosen == nullptr && std::ranges::count(plan.exclude, node.name) == 0) chosen = &node;
-  }
-  if (chosen == nullptr || could_hold(nodes, plan)) return nullptr;
+namespace {
 
-  Capacity& capacity = chosen->capacity;
+void enlarge(Capacity& capacity, const TaskPlan& plan) {
   Resources total;
   for (const Role& role : plan.roles) {
-    total.gpus += one_gpu * role.resources.cards() * role.replicas;
-    total.cpus += role.resources.cpus * role.replicas;
-    total.memory += role.resources.memory * role.replicas;
+    const Resources each{.gpus = one_gpu * role.resources.cards(),
+                         .cpus = role.resources.cpus,
+                         .memory = role.resources.memory};
+    if (plan.footprint.spread) total = most_of(total, each);
+    if (!plan.footprint.spread) total += each * role.replicas;
     if (capacity.gpu_model.empty() && !role.gpu_models.empty()) capacity.gpu_model = role.gpu_models.front();
   }
   while (std::cmp_less(capacity.gpus.size(), std::min<std::int64_t>(total.gpus / one_gpu, most_node_gpus))) {
@@ -128,7 +122,37 @@ const Node* grow_to_fit(ClusterConfig& config, const TaskPlan& plan) {
   }
   capacity.cpus = std::max(capacity.cpus, std::min(total.cpus, one_cpu * 1'000'000));
   capacity.memory = std::max(capacity.memory, total.memory);
-  return chosen;
+}
+
+}  // namespace
+
+bool grow_to_fit(ClusterConfig& config, const TaskPlan& plan) {
+  std::vector<Node> nodes;
+  std::ranges::copy_if(config.nodes, std::back_inserter(nodes),
+                       [&](const Node& node) { return node.pool == plan.pool; });
+  if (nodes.empty() || could_hold(nodes, plan)) return false;
+  std::uint32_t missing = plan.footprint.spread ? plan.replica_count() : 1;
+  const std::vector<NodeName>& chosen = plan.footprint.nodes;
+  const auto may_use = [&](const NodeName& name) {
+    return std::ranges::count(plan.exclude, name) == 0 &&
+           (chosen.empty() || std::ranges::count(chosen, name) != 0);
+  };
+  const std::vector<Node> before = config.nodes;
+  for (Node& node : config.nodes) {
+    if (missing == 0 || node.pool != plan.pool || !may_use(node.name)) continue;
+    enlarge(node.capacity, plan);
+    --missing;
+  }
+  const bool adds = plan.footprint.spread && chosen.empty();
+  for (std::size_t number = 1; adds && missing > 0 && config.nodes.size() < most_local_nodes; ++number) {
+    Node node = nodes.front();
+    node.name = {text("n{}", number)};
+    if (std::ranges::count(config.nodes, node.name, &Node::name) != 0) continue;
+    enlarge(node.capacity, plan);
+    config.nodes.push_back(std::move(node));
+    --missing;
+  }
+  return config.nodes != before;
 }
 
 }  // namespace troupe

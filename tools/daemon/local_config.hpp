@@ -26,7 +26,8 @@ Result<ClusterConfig> local_config(const LocalShape& shape, const Capacity& mach
 // For `apply`: a node keeps the sizes that the file does not give, and a file with no nodes keeps them all.
 Result<ClusterConfig> reshape(const ClusterConfig& current, ClusterRequest request, const Capacity& machine);
 
-// Enlarges one node of a machine that has no GPUs, if the plan's pool could not hold it otherwise.
-const Node* grow_to_fit(ClusterConfig& config, const TaskPlan& plan);
+// Enlarges the nodes of a machine that has no GPUs, or adds some, if the plan's pool could not hold it
+// otherwise.
+bool grow_to_fit(ClusterConfig& config, const TaskPlan& plan);
 
 }  // namespace troupe

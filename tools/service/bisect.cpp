@@ -56,6 +56,7 @@ class BisectStream final : public Stream {
 void take_from_task(BisectRequest& request, const Snapshot& snapshot, const Call& call) {
   const TaskState state =
       find_task(snapshot, {.who = call.who, .action = call.action, .subject = request.task.value_or("")});
+  refuse_array(state);
   TaskReader reader(snapshot);
   const std::vector<Attempt> attempts = reader.attempts(state.id);
   if (attempts.empty()) {

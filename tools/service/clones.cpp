@@ -28,12 +28,14 @@ Original original_of(Service& service, const Call& call) {
   }
   CloneView view{.own = state.owner == call.who.user};
   TaskRequest request = request_of(state.settings, *plan);
-  const SharedConfig config = service.system->config();
+  if (state.member) request.array = text("{}", state.member->index);
+  request.after = open_dependencies(*snapshot, state);
   // Nobody publishes a task by mistake.
   if (!view.own) request.visibility = Visibility::Private;
   view.request = to_value(request);
-  const Catalog catalog = catalog_of(*snapshot, *config);
+  const Catalog catalog = catalog_of(*snapshot, *service.system->config());
   for (Mount mount : plan->surroundings.mounts) {
+    if (mount.scratch) continue;
     mount.source = {};
     const auto resolved = resolve_mount(mount, call.who.user, catalog);
     if (resolved) continue;

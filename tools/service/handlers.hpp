@@ -5,6 +5,9 @@
 
 namespace troupe {
 
+struct DependencyRequest;
+struct TaskFile;
+
 // cluster.cpp
 void get_health(Service& service, const Call& call, const Reply<Answer>& done);
 void get_status(Service& service, const Call& call, const Reply<Answer>& done);
@@ -29,7 +32,8 @@ struct Submission {
 void store_tasks(Service& service, Submission submission, const Reply<Answer>& done);
 // Checked against all that the caller is allowed. A clone may have its original's upload.
 ResolvedTask resolve_task(Service& service, const Principal& who, const Value& document,
-                          const std::string& known_upload = "");
+                          const std::string& known_upload = "",
+                          const std::vector<ResolvedTask>& earlier = {});
 // With a repeat of the call's idempotency key, what `resolve` throws does not count.
 void submit_resolved(Service& service, const Call& call,
                      const std::function<std::vector<ResolvedTask>()>& resolve, bool as_list,
@@ -38,6 +42,17 @@ void submit_resolved(Service& service, const Call& call,
 bool knows_node(Service& service, const NodeName& node);
 // Throws if the caller may not submit to it.
 void check_project(const Principal& who, const std::string& project, const ClusterConfig& config);
+
+// successions.cpp
+// `earlier` are the tasks before it in its submission.
+std::vector<Prerequisite> prerequisites_of(Service& service, const Principal& who, const TaskFile& file,
+                                           const std::vector<ResolvedTask>& earlier);
+std::vector<MemberView> members_of(const Snapshot& snapshot, const TaskState& array);
+std::vector<TaskState> member_states(const Snapshot& snapshot, const TaskState& array);
+// Throws if it is an array, for what only makes sense of a task that runs.
+void refuse_array(const TaskState& state);
+// The dependencies that a live task still waits for, as a task file has them.
+std::vector<DependencyRequest> open_dependencies(const Snapshot& snapshot, const TaskState& state);
 
 // resubmissions.cpp
 void resubmit_task(Service& service, const Call& call, const Reply<Answer>& done);

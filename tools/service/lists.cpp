@@ -112,7 +112,15 @@ Answer page_of(Service& service, Search search, std::uint32_t limit, const Show&
 void list(Service& service, const Call& call, const ListQuery& query, Format format,
           const Reply<Answer>& done) {
   Search search{.filter = static_cast<const TaskFilter&>(query)};
-  if (!query.all && !query.shared && !query.user) search.filter.user = call.who.user;
+  if (query.array) {
+    const TaskState array = find_task(*service.store->snapshot(),
+                                      {.who = call.who, .action = Action::ReadTask, .subject = *query.array});
+    if (!array.is_array())
+      throw Failure(Fault::NotFound, text("task {0} is no array; see `troupe show {0}`", array.id));
+    search.filter.ids = {member_id(array.id, 0), member_id(array.id, array.members - 1)};
+  } else if (!query.all && !query.shared && !query.user) {
+    search.filter.user = call.who.user;
+  }
   if (query.shared && !query.all) {
     search.visible = std::bind_front(is_shared_with, call.who);
   } else if (!call.who.administrator && search.filter.user != call.who.user) {

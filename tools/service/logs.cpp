@@ -40,7 +40,8 @@ LogFilter filter_of(const LogsQuery& query) {
 // Writes pieces as text, or as one JSON array that grows while the log does.
 class LogOutput {
  public:
-  LogOutput(bool json, LogPrinter printer) : json_(json), printer_(std::move(printer)) {}
+  LogOutput(bool json, LogPrinter printer, std::optional<TaskId> member = std::nullopt)
+      : json_(json), printer_(std::move(printer)), member_(member) {}
 
   void add(std::string& out, std::optional<AttemptNumber> attempt, std::optional<ReplicaIndex> replica,
            const LogPiece& piece) {
@@ -52,8 +53,11 @@ class LogOutput {
     }
     const std::size_t length = piece.bytes.size() - (piece.bytes.ends_with('\n') ? 1 : 0);
     out += std::exchange(opened_, true) ? ",\n" : "[\n";
-    out += to_json(to_value(LogLine{
-        .time = piece.time, .replica = replica, .text = piece.bytes.substr(0, length), .attempt = attempt}));
+    out += to_json(to_value(LogLine{.time = piece.time,
+                                    .replica = replica,
+                                    .text = piece.bytes.substr(0, length),
+                                    .attempt = attempt,
+                                    .task = member_}));
   }
 
   Stream::Flow finish(std::string& out) {
@@ -66,6 +70,7 @@ class LogOutput {
   bool json_;
   bool opened_ = false;
   LogPrinter printer_;
+  std::optional<TaskId> member_;
 };
 
 class ProgramLog final : public Stream {
@@ -79,7 +84,8 @@ class ProgramLog final : public Stream {
         service_(plan.is_service()),
         merged_(!query_.replica && plan.replica_count() > 1),
         whole_lines_(merged_ || json),
-        output_(json, {merged_, query_.timestamps, query_.all_attempts, query_.mark_breaks.value_or(false)}),
+        output_(json, {merged_, query_.timestamps, query_.all_attempts, query_.mark_breaks.value_or(false)},
+                plan.array.empty() ? std::nullopt : std::optional(task)),
         growth_(query_.follow ? logs_.watch(task, call.wake) : nullptr) {}
 
   Flow next(std::string& out) override {
@@ -152,6 +158,61 @@ class ProgramLog final : public Stream {
   bool last_ = false;
 };
 
+// The logs of an array's members, one after the other.
+class ArrayLog final : public Stream {
+ public:
+  using Open = std::function<std::shared_ptr<Stream>(TaskId)>;
+
+  ArrayLog(const std::vector<TaskState>& members, Open open, bool json)
+      : open_(std::move(open)), json_(json) {
+    for (const TaskState& member : members) {
+      members_.push_back({.id = member.id, .index = member.member.value_or(ArrayPlace{}).index});
+    }
+  }
+
+  Flow next(std::string& out) override {
+    if (place_ == members_.size()) {
+      if (json_) out += any_ ? "\n]\n" : "[]\n";
+      return Flow::Done;
+    }
+    if (!current_) current_ = open_(members_[place_].id);
+    std::string piece;
+    const Flow flow = current_->next(piece);
+    if (json_) unwrap(piece, flow == Flow::Done);
+    if (!piece.empty()) out += lead() + piece;
+    if (!piece.empty()) line_open_ = !piece.ends_with('\n');
+    if (flow != Flow::Done) return flow;
+    current_.reset();
+    begun_ = false;
+    ++place_;
+    return Flow::More;
+  }
+
+ private:
+  // Each member's lines are a JSON array of their own.
+  void unwrap(std::string& piece, bool last) const {
+    if (last) piece.resize(piece.size() - 3);
+    if (!begun_ && !piece.empty()) piece.erase(0, 2);
+  }
+
+  std::string lead() {
+    if (std::exchange(begun_, true)) return "";
+    const bool first = !std::exchange(any_, true);
+    if (json_) return first ? "[\n" : ",\n";
+    return text("{}==> index {}, task {} <==\n", line_open_ ? "\n" : "", members_[place_].index,
+                members_[place_].id);
+  }
+
+  std::vector<MemberView> members_;
+  Open open_;
+  bool json_;
+  std::size_t place_ = 0;
+  std::shared_ptr<Stream> current_;
+  bool begun_ = false;
+  bool any_ = false;
+  bool line_open_ = false;
+};
+
 class ExpiredLog final : public Stream {
  public:
   ExpiredLog(Time finished_at, bool json) : finished_at_(finished_at), output_(json, {false, false}) {}
@@ -211,7 +272,7 @@ Answer open_log(Service& service, const Call& call, bool json) {
   const TaskState state = find_task(*snapshot, call);
   const SharedPlan plan = TaskReader(*snapshot).plan(state);
   check_replica(state, *plan, query.replica);
-  if (query.attempt && *query.attempt > std::max(state.attempt, AttemptNumber{1})) {
+  if (!state.is_array() && query.attempt && *query.attempt > std::max(state.attempt, AttemptNumber{1})) {
     throw Failure(Fault::NotFound,
                   text("task {} has no attempt {}; it has had {}", state.id, *query.attempt, state.attempt));
   }
@@ -219,7 +280,16 @@ Answer open_log(Service& service, const Call& call, bool json) {
   if (state.finished_at && *state.finished_at < read_logs_expired(*snapshot)) {
     return {.stream = std::make_shared<ExpiredLog>(*state.finished_at, json)};
   }
-  return {.stream = std::make_shared<ProgramLog>(service, state.id, call, query, *plan, json)};
+  const auto open = [&service, call, query, plan, json](TaskId task) {
+    return std::make_shared<ProgramLog>(service, task, call, query, *plan, json);
+  };
+  if (!state.is_array()) return {.stream = open(state.id)};
+  std::ignore = filter_of(query);
+  std::vector<TaskState> members = member_states(*snapshot, state);
+  // A member may be shared with fewer than its array.
+  std::erase_if(members,
+                [&](const TaskState& each) { return !may_read(call.who, audience_of(each, *plan)); });
+  return {.stream = std::make_shared<ArrayLog>(members, open, json)};
 }
 
 }  // namespace

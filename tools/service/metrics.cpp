@@ -82,6 +82,7 @@ void get_metrics(Service& service, const Call& call, const Reply<Answer>& done) 
   const auto query = from_value<MetricsQuery>(call.query);
   const auto snapshot = service.store->snapshot();
   const TaskState state = find_task(*snapshot, call);
+  refuse_array(state);
   check_replica(state, *TaskReader(*snapshot).plan(state), query.replica);
   reckon(service, done, [&service, query, call](const Snapshot& later) {
     return Answer{.json = to_value(metrics_of(service, later, find_task(later, call), query))};

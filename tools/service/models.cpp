@@ -75,6 +75,7 @@ void add_checksums(const Service& service, const UserName& user, const Path& vol
 void register_model(Service& service, const Call& call, const Reply<Answer>& done) {
   const auto snapshot = service.store->snapshot();
   const Task task = TaskReader(*snapshot).whole(find_task(*snapshot, call));
+  refuse_array(task.state);
   const auto asked = from_value<ModelRegistration>(call.body);
   if (task.state.status != Status::Succeeded) {
     throw Failure(Fault::Conflict, text("task {} is {}, and only what a task has finished is registered; "

@@ -1,3 +1,4 @@
+#include "persistence/records/cluster.hpp"
 #include "runtime/base/format.hpp"
 #include "runtime/base/unicode.hpp"
 #include "runtime/lifecycle/task_effects.hpp"
@@ -59,6 +60,16 @@ void check_extension(Service& service, const Task& task, Duration time_limit) {
   Task extended = task;
   extended.state.settings.time_limit = time_limit;
   const Time now = service.clock->now();
+  const auto snapshot = service.store->snapshot();
+  for (const NodeName& node :
+       task.live_attempt() != nullptr ? task.attempts.back().nodes : std::vector<NodeName>{}) {
+    const auto leaves_at = read_node(*snapshot, node).value_or(Node{}).profile.leaves_at;
+    if (leaves_at &&
+        runs_into(extended, {.nodes = {{node.value}}, .from = *leaves_at, .until = Time::max()}, now)) {
+      throw Failure(Fault::Conflict, text("node {} leaves at {}; choose a time limit that ends before then",
+                                          node, *leaves_at));
+    }
+  }
   for (const NodeReservation& reservation : service.system->rulebook().added.reservations) {
     if (runs_into(task, reservation, now) || !runs_into(extended, reservation, now)) continue;
     throw Failure(

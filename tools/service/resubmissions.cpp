@@ -99,6 +99,7 @@ void resubmit_task(Service& service, const Call& call, const Reply<Answer>& done
   const bool guarded_against_copies = !query.force && !query.debug;
   for (const TaskState& member : guarded_against_copies ? family : std::vector<TaskState>{}) {
     refuse_copies(*snapshot, member);
+    for (const TaskState& each : member_states(*snapshot, member)) refuse_copies(*snapshot, each);
   }
   check_project(owner, next.plan.project, *config);
   must(check_labels(next.settings.labels, config->label_rules));

@@ -12,6 +12,7 @@ namespace {
 
 const Replica& live_replica(const Task& task, ReplicaIndex index) {
   const TaskState& state = task.state;
+  refuse_array(state);
   check_replica(state, *task.plan, index);
   if (is_final(state.status)) {
     throw Failure(Fault::Conflict, text("task {0} has finished as {1}, and only a running replica can be "

@@ -23,7 +23,8 @@ void submit(Service& service, const Call& call, const std::vector<Value>& docume
   const auto resolve = [&] {
     std::vector<ResolvedTask> tasks;
     tasks.reserve(documents.size());
-    for (const Value& document : documents) tasks.push_back(resolve_task(service, call.who, document));
+    for (const Value& document : documents)
+      tasks.push_back(resolve_task(service, call.who, document, "", tasks));
     return tasks;
   };
   submit_resolved(service, call, resolve, as_list, done);
@@ -71,7 +72,7 @@ std::optional<TaskState> twin_of(const Snapshot& snapshot, TaskReader& reader, c
     scan_index(snapshot, index, terms, true, [&](TaskId id) {
       const auto other = id < state.id ? reader.state(id) : std::nullopt;
       if (other && other->owner == state.owner && !is_final(other->status) &&
-          other->status != Status::Stopping &&
+          other->status != Status::Stopping && !other->member && state.after.empty() &&
           (other->plan == state.plan || runs_the_same(*reader.plan(*other), *reader.plan(state)))) {
         twin = other;
       }
@@ -103,17 +104,24 @@ Answer answer_for(const Snapshot& snapshot, const std::vector<TaskId>& ids, bool
 }  // namespace
 
 ResolvedTask resolve_task(Service& service, const Principal& who, const Value& document,
-                          const std::string& known_upload) {
+                          const std::string& known_upload, const std::vector<ResolvedTask>& earlier) {
   const std::string home = service.home_of(who.user);
   const SharedConfig config = service.system->config();
   TaskFile file = must(read_task(document, {.folder = home, .home = home}));
   ResolvedTask& task = file.resolved;
-  must(require_supported(file));
   check_project(who, task.plan.project, *config);
   must(check_labels(task.settings.labels, config->label_rules));
   must(fit_to_pools(task, who.user, *config));
   must(check_exclusions(task.plan, [&](const NodeName& node) { return knows_node(service, node); }));
+  if (task.plan.footprint.exclusive) {
+    service.before_submit(task.plan);
+    must(size_to_nodes(task.plan, config->nodes.empty() ? read_nodes(*service.store->snapshot())
+                                                        : service.system->config()->nodes));
+    // Its quotas are for the whole nodes.
+    must(fit_to_pools(task, who.user, *config));
+  }
   settle_surroundings(service, who.user, task.plan, known_upload);
+  task.after = prerequisites_of(service, who, file, earlier);
   return std::move(task);
 }
 
@@ -145,7 +153,15 @@ void store_tasks(Service& service, Submission submission, const Reply<Answer>& d
   if (service.closed)
     throw Failure(Fault::Unavailable, "the cluster is shutting down, so nothing was submitted");
   if (!submission.tasks.empty()) {
-    take_queue_room(service, submission.owner, submission.tasks.size());
+    std::size_t count = 0;
+    for (const ResolvedTask& task : submission.tasks) count += task_count(task);
+    if (count > 2 * most_members) {
+      throw Failure(Fault::TooLarge,
+                    text("{} tasks and members are over one submission's limit of {}; submit "
+                         "the arrays one by one",
+                         count, 2 * most_members));
+    }
+    take_queue_room(service, submission.owner, count);
     if (submission.trail) {
       submission.trail->subject =
           printable(text("{} of {}", submission.tasks.front().settings.name, submission.owner));

@@ -5,6 +5,7 @@
 #include "runtime/base/unicode.hpp"
 #include "runtime/codec/codec.hpp"
 #include "runtime/formats/task_surroundings.hpp"
+#include "runtime/frameworks/workloads.hpp"
 #include "runtime/posix/worker.hpp"
 #include "runtime/uploads/upload_store.hpp"
 #include "runtime/views/catalog_view.hpp"
@@ -66,7 +67,9 @@ void settle_surroundings(Service& service, const UserName& owner, TaskPlan& plan
   if (around.mounts.empty() && around.secrets.empty()) return;
   const auto snapshot = service.store->snapshot();
   const Catalog catalog = catalog_of(*snapshot, *service.system->config());
-  for (Mount& mount : around.mounts) must(resolve_mount(mount, owner, catalog));
+  for (Mount& mount : around.mounts) {
+    if (!mount.scratch) must(resolve_mount(mount, owner, catalog));
+  }
   for (const std::string& name : around.secrets) {
     if (!read_secret(*snapshot, owner, name)) {
       throw Failure(Fault::NotFound,
@@ -87,7 +90,9 @@ void supply(Service& service, const NodeName& node, const Fetch& fetch, const Re
     const SharedPlan plan = reader.plan(*state);
     if (fetch.kind == Fetch::Kind::Upload)
       return service.uploads->read(plan->surroundings.upload, fetch.offset);
-    return encode(supplies_for(service, *snapshot, *state, *plan));
+    TaskPlan seen = *plan;
+    seen.surroundings = surroundings_of(*plan, plan->role_of(fetch.run.replica));
+    return encode(supplies_for(service, *snapshot, *state, seen));
   }));
 }
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <mutex>
 #include <ranges>
 
 #include "runtime/access/task_actions.hpp"
@@ -50,6 +51,12 @@ struct Petition {
 // A task has no actor once it has finished, and for a moment when its actor restarts.
 void ask_patiently(Service& service, const Petition& petition, const Reply<Answer>& done);
 
+void ask_later(Service& service, Duration delay, const Petition& petition, const Reply<Answer>& done) {
+  const auto timer = std::make_shared<Lifetime>();
+  *timer = service.clock->after(
+      delay, [&service, petition, done, timer] { ask_patiently(service, petition, done); });
+}
+
 void follow_up(Service& service, Petition petition, const Result<>& asked, const Reply<Answer>& done) {
   const TaskId task = petition.task;
   const auto state = TaskReader(*service.store->snapshot()).state(task);
@@ -67,9 +74,7 @@ void follow_up(Service& service, Petition petition, const Result<>& asked, const
   } else if (asked.error().fault != Fault::Unavailable || petition.tries-- == 0) {
     done(failure(asked.error()));
   } else {
-    const auto timer = std::make_shared<Lifetime>();
-    *timer = service.clock->after(
-        20ms, [&service, petition, done, timer] { ask_patiently(service, petition, done); });
+    ask_later(service, 20ms, petition, done);
   }
 }
 
@@ -81,9 +86,40 @@ void ask_patiently(Service& service, const Petition& petition, const Reply<Answe
   service.system->ask(petition.task, petition.wish, Reply<>(then), petition.trail);
 }
 
-void ask(Service& service, const Call& call, TaskId task, Wish wish, const Reply<Answer>& done) {
+// Answers with the first failure, if any. That a member has been placed meanwhile is none.
+void ask_members(Service& service, const std::vector<TaskState>& members, const Wish& wish,
+                 const Reply<>& done) {
+  struct Tally {
+    std::mutex mutex;
+    Result<> result;
+  };
+  const auto tally = std::make_shared<Tally>();
+  const Lifetime all = on_drop([tally, done] { done(tally->result); });
+  const auto count = [all, tally](const Result<Answer>& answer) {
+    if (answer || answer.error().fault == Fault::Conflict || answer.error().fault == Fault::NotFound) return;
+    const std::scoped_lock lock(tally->mutex);
+    if (tally->result) tally->result = failure(answer.error());
+  };
+  for (const TaskState& member : members) {
+    if (is_final(member.status) && wish.kind != Wish::Kind::Revise) continue;
+    ask_patiently(service, {.task = member.id, .wish = wish}, Reply<Answer>(count));
+  }
+}
+
+// An array sees to a stop by itself. Anything else is asked of each member, and then of the array.
+void ask(Service& service, const Call& call, const TaskState& state, Wish wish, const Reply<Answer>& done) {
   wish.by = call.who.user;
-  ask_patiently(service, {.task = task, .wish = std::move(wish), .trail = call.trail}, done);
+  const Petition petition{.task = state.id, .wish = wish, .trail = call.trail};
+  if (!state.is_array() || wish.kind == Wish::Kind::Stop) {
+    ask_patiently(service, petition, done);
+    return;
+  }
+  std::vector<TaskState> members = member_states(*service.store->snapshot(), state);
+  // From the back, so that none starts in the room that another leaves.
+  if (wish.kind != Wish::Kind::Release) std::ranges::reverse(members);
+  ask_members(service, members, wish, Reply<>([&service, petition, done](const Result<>& asked) {
+                asked ? ask_later(service, 0ms, petition, done) : done(failure(asked.error()));
+              }));
 }
 
 }  // namespace
@@ -100,6 +136,7 @@ void get_task(Service& service, const Call& call, const Reply<Answer>& done) {
   const Task task = TaskReader(*snapshot).whole(state);
   TaskView view = view_of(task);
   add_storage(view, task, service.system->board(), service.clock->now());
+  if (state.is_array()) view.members = members_of(*snapshot, state);
   view.related = relatives_of(*snapshot, state, call.who);
   view.actions = actions_on(state, *task.plan, call.who, service.household);
   done(Answer{.json = to_value(view)});
@@ -123,8 +160,14 @@ void update_task(Service& service, const Call& call, const Reply<Answer>& done) 
                   text("task {} is {}, and only a live task can be changed", state.id, state.status));
   }
   must(check_change(*task.plan, state.owner, update.priority, update.time_limit, *service.system->config()));
-  if (update.time_limit) check_extension(service, task, *update.time_limit);
-  ask(service, call, state.id,
+  if (update.time_limit) {
+    check_extension(service, task, *update.time_limit);
+    for (const TaskState& member : member_states(*snapshot, state)) {
+      if (member.attempt == AttemptNumber{} || is_final(member.status)) continue;
+      check_extension(service, TaskReader(*snapshot).whole(member), *update.time_limit);
+    }
+  }
+  ask(service, call, state,
       {.kind = Wish::Kind::Update, .priority = update.priority, .time_limit = update.time_limit}, done);
 }
 
@@ -135,12 +178,12 @@ void revise_task(Service& service, const Call& call, const Reply<Answer>& done) 
   std::erase(revision.share, state.owner);
   must(revised(state.settings, TaskReader(*snapshot).plan(state)->project, revision,
                service.system->config()->label_rules));
-  ask(service, call, state.id, {.kind = Wish::Kind::Revise, .revision = std::move(revision)}, done);
+  ask(service, call, state, {.kind = Wish::Kind::Revise, .revision = std::move(revision)}, done);
 }
 
 void stop_task(Service& service, const Call& call, const Reply<Answer>& done) {
   const Wish wish{.kind = from_value<StopQuery>(call.query).force ? Wish::Kind::ForceStop : Wish::Kind::Stop};
-  ask(service, call, find_task(*service.store->snapshot(), call).id, wish, done);
+  ask(service, call, find_task(*service.store->snapshot(), call), wish, done);
 }
 
 void hold_task(Service& service, const Call& call, const Reply<Answer>& done) {
@@ -150,26 +193,40 @@ void hold_task(Service& service, const Call& call, const Reply<Answer>& done) {
     throw Failure(Fault::Conflict, text("task {} is {}, and only a task that waits can be held",
                                         task.state.id, task.state.status));
   }
-  ask(service, call, task.state.id, {.kind = Wish::Kind::Hold}, done);
+  ask(service, call, task.state, {.kind = Wish::Kind::Hold}, done);
 }
 
 void release_task(Service& service, const Call& call, const Reply<Answer>& done) {
-  const TaskState state = find_task(*service.store->snapshot(), call);
-  if (state.substatus != Substatus::Held) {
-    throw Failure(Fault::Conflict, text("task {} is not held", state.id));
+  const auto snapshot = service.store->snapshot();
+  const TaskState state = find_task(*snapshot, call);
+  std::vector<TaskState> held = member_states(*snapshot, state);
+  held.push_back(state);
+  std::erase_if(held, [](const TaskState& each) { return each.substatus != Substatus::Held; });
+  if (held.empty()) throw Failure(Fault::Conflict, text("task {} is not held", state.id));
+  if (std::ranges::any_of(held,
+                          [](const TaskState& each) { return each.cause.reason == Reason::Restored; })) {
+    must(authorize(call.who, Action::Administer));
   }
-  if (state.cause.reason == Reason::Restored) must(authorize(call.who, Action::Administer));
-  ask(service, call, state.id, {.kind = Wish::Kind::Release}, done);
+  ask(service, call, state, {.kind = Wish::Kind::Release}, done);
 }
 
 void remove_task(Service& service, const Call& call, const Reply<Answer>& done) {
-  const TaskState state = find_task(*service.store->snapshot(), call);
+  const auto snapshot = service.store->snapshot();
+  const TaskState state = find_task(*snapshot, call);
+  const auto array =
+      state.member && !state.parent ? TaskReader(*snapshot).state(state.member->array) : std::nullopt;
+  if (array && !is_final(array->status)) {
+    throw Failure(Fault::Conflict,
+                  text("task {} is a member of array {}, which is {}; delete it when that has finished",
+                       state.id, array->id, array->status));
+  }
   if (!is_final(state.status)) {
     throw Failure(
         Fault::Conflict,
         text("task {0} is {1}, and only a finished task can be deleted; first run `troupe stop {0}`",
              state.id, state.status));
   }
+  for (const TaskState& member : member_states(*snapshot, state)) service.system->remove(member.id, {}, {});
   service.system->remove(state.id, answer_with(summary_now(*service.store, state.id), done), call.trail);
 }
 

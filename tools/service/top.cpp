@@ -28,8 +28,7 @@ class Lister {
         now_(now),
         series_(read_series_state(snapshot)) {}
 
-  LiveTaskView view_of(TaskId id) {
-    const TaskState state = reader_.state(id).value_or(TaskState{});
+  LiveTaskView view_of(const TaskState& state) {
     const SharedPlan plan = reader_.plan(state);
     const bool visible = may_read(who_, audience_of(state, *plan));
     LiveTaskView view = live_view_of(state, *plan, visible);
@@ -132,7 +131,10 @@ Answer page_of(const Service& service, const Snapshot& snapshot, const LiveQuery
   for (const Hit& hit : find_tasks(snapshot, search).hits) {
     // They come in the order of their ids.
     if (query.sort <= LiveOrder::Id && rows.size() > limit) break;
-    LiveTaskView view = lister.view_of(hit.task);
+    const auto state = TaskReader(snapshot).state(hit.task);
+    // An array holds nothing but what its members do.
+    if (!state || state->is_array()) continue;
+    LiveTaskView view = lister.view_of(*state);
     LiveRank rank = rank_of(view, query.sort);
     if ((view.low || !query.low) && (!after || earlier(*after, rank)))
       rows.emplace_back(std::move(rank), std::move(view));

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "runtime/posix/processes.hpp"
 #include "runtime/posix/sockets.hpp"
 #include "runtime/posix/system_ports.hpp"
 #include "tools/trial/warden.hpp"
@@ -15,21 +16,22 @@
 namespace troupe::trial {
 namespace {
 
-constexpr const char* this_program = "/proc/self/exe";
-
-// For the replicas. A hard link stays this very program if its file is replaced, but needs the same mount.
+// For the replicas. A hard link stays this very program if its file is replaced, but needs the same mount,
+// and would part a bundle's launcher from its libraries.
 void link_program(const Path& link) {
-  const Path file = std::filesystem::read_symlink(this_program);
+  const Path file = own_program();
+  const bool bundled = !own_libraries().empty();
   std::error_code elsewhere;
-  create_hard_link(file, link, elsewhere);
-  if (elsewhere) create_symlink(file, link);
+  if (!bundled) create_hard_link(file, link, elsewhere);
+  if (bundled || elsewhere) create_symlink(file, link);
 }
 
-// Nothing in it may lead a daemon to another cluster.
+// Nothing in it may lead a daemon to another cluster, or make it take a Slurm job for its own.
 Strings environment_for(const Home& home, const std::string& join_token) {
   Strings variables{"TROUPE_HOME=" + home.root.string(), "TROUPE_JOIN_TOKEN=" + join_token};
   for (char** each = environ; *each != nullptr; each = std::next(each)) {
-    if (!std::string_view(*each).starts_with("TROUPE_")) variables.emplace_back(*each);
+    const std::string_view variable = *each;
+    if (!variable.starts_with("TROUPE_") && !variable.starts_with("SLURM_")) variables.emplace_back(variable);
   }
   return variables;
 }
@@ -40,6 +42,7 @@ pid_t spawn_tied(Strings words, Strings variables, const Path& output) {
   const Fd file = open_file(output, O_WRONLY | O_CREAT | O_APPEND);
   const std::vector<char*> argv = c_strings(words);
   const std::vector<char*> env = c_strings(variables);
+  const Path program = own_libraries().empty() ? "/proc/self/exe" : own_program();
   const pid_t parent = getpid();
   const pid_t pid = input && file ? fork() : -1;
   if (pid < 0) throw Failure(system_failure("cannot start the " + words.at(1)).value());
@@ -51,7 +54,7 @@ pid_t spawn_tied(Strings words, Strings variables, const Path& output) {
   dup2(input.get(), STDIN_FILENO);
   dup2(file.get(), STDOUT_FILENO);
   dup2(file.get(), STDERR_FILENO);
-  if (getppid() == parent) execve(this_program, argv.data(), env.data());
+  if (getppid() == parent) execve(program.c_str(), argv.data(), env.data());
   _exit(127);
 }
 

@@ -103,7 +103,7 @@ export function fromJson(json: unknown, keepEmpty = false): Value {
   if (Array.isArray(json)) return json.map((item) => fromJson(item));
   if (typeof json !== "object") return typeof json === "string" ? json : JSON.stringify(json);
   const entries = Object.entries(json).map(
-    ([key, item]) => [key, fromJson(item, key === "env" || key === "labels")] as const,
+    ([key, item]) => [key, fromJson(item, ["env", "labels", "files"].includes(key))] as const,
   );
   return Object.fromEntries(entries.filter(([, item]) => keepEmpty || !isEmpty(item)));
 }

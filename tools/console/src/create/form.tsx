@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 
 import type { Schema } from "../lib/api";
-import { classes, priorities, types } from "../lib/choices";
+import { classes, outcomes, priorities, types } from "../lib/choices";
 import { resources } from "../lib/format";
 import { useQuery } from "../lib/query";
 import { Card } from "../ui/basics";
@@ -15,6 +15,7 @@ export const formKeys = [
   ...["name", "type", "project", "image", "workdir", "command", "pool", "spec", "replicas", "roles", "mounts", "env"],
   ...["resources.gpus", "resources.cpus", "resources.memory", "resources.gpu_model", "resources.storage", "secrets"],
   ...["priority", "class", "fallback_pools", "time_limit", "labels", "visibility", "output", "fault_tolerance"],
+  ...["array", "after", "nodes"],
 ];
 
 function orDefault(usual: string, options: readonly string[]): Option[] {
@@ -111,6 +112,27 @@ function Recovery({ sheet }: { sheet: Sheet }): JSX.Element {
   );
 }
 
+function Succession({ sheet }: { sheet: Sheet }): JSX.Element {
+  const parts = [
+    valuePart("Task", ["task"], { grow: 2 }),
+    valuePart("Outcome", ["on"], { options: orDefault("success", outcomes) }),
+  ];
+  return (
+    <Card title="Array and dependencies">
+      <div class="form">
+        <TextField
+          sheet={sheet}
+          name="array"
+          label="Array"
+          placeholder="none"
+          hint="0-99%8 is 100 members, 8 at a time."
+        />
+        <Rows sheet={sheet} name="after" title="It waits for" noun="dependency" parts={parts} blank={{}} list />
+      </div>
+    </Card>
+  );
+}
+
 interface FormProps {
   sheet: Sheet;
   me: Schema["Visitor"];
@@ -163,8 +185,10 @@ export function Form({ sheet, me, pools, obstacles }: FormProps): JSX.Element {
             placeholder="none"
             hint="Where it may run as idle work."
           />
+          <ListField sheet={sheet} name="nodes" label="Only these nodes" placeholder="any" />
         </div>
       </Card>
+      <Succession sheet={sheet} />
       <Recovery sheet={sheet} />
       <Card title="Labels and visibility">
         <div class="form">

@@ -6,7 +6,7 @@ import { Remark } from "../ui/controls";
 import { at, changed, type Value } from "./draft";
 import { type Part, Rows, type Sheet, textOf, valuePart } from "./fields";
 
-const kinds = ["volume", "dataset", "model"];
+const kinds = ["volume", "dataset", "model", "scratch"];
 
 function sourceOf(mount: Value): string {
   const kind = kinds.find((each) => at(mount, [each]));

@@ -10,6 +10,23 @@ interface Props {
   configuration: Schema["Configuration"];
 }
 
+function byRole<T>(all: Record<string, T>, text: (own: T) => string): string {
+  return Object.entries(all)
+    .map(([role, own]) => `${role}: ${text(own)}`)
+    .join("; ");
+}
+
+function variablesOf({ env, role_env }: Schema["Configuration"]): [string, string][] {
+  const own = Object.entries(role_env).flatMap(([role, each]) =>
+    Object.entries(each).map(([name, value]): [string, string] => [`${name} (${role})`, value]),
+  );
+  return [...Object.entries(env), ...own];
+}
+
+function sourceOf({ scratch, kind, name, version }: Schema["Mount"]): string {
+  return `${scratch ? "scratch" : kind} ${name}${version ? `:${version}` : ""}`;
+}
+
 function Resources({ task, configuration }: Props): JSX.Element {
   const roles = Object.entries(task.roles).map(([name, role]) => {
     const models = configuration.gpu_models[name];
@@ -49,6 +66,12 @@ function Advanced({ task, configuration }: Props): JSX.Element {
         "Not retried": listed([...configuration.fail_fast_exit_codes, ...configuration.fail_fast_patterns]),
         "Storage quota": size(task.resources.storage),
         "Network group": configuration.network_group,
+        "Chosen nodes": listed(configuration.nodes),
+        "Each replica has": configuration.spread
+          ? configuration.exclusive
+            ? "a whole node"
+            : "a node of its own"
+          : null,
         "Excluded nodes": listed(configuration.exclude),
         Ports: unpaired(configuration.ports),
         "Health check":
@@ -92,9 +115,13 @@ export function Info({ task }: { task: Task }): JSX.Element | null {
           of={{
             "Working folder": configuration.workdir,
             Output: configuration.output,
+            Arguments: byRole(configuration.args, commandLine),
+            "Init steps": byRole(configuration.init, listed),
             Image: configuration.image,
+            "Images of roles": byRole(configuration.role_images, String),
             "Image digest": configuration.image_digest,
             Upload: configuration.upload,
+            Files: listed(configuration.files),
             Secrets: listed(configuration.secrets),
           }}
         />
@@ -105,7 +132,7 @@ export function Info({ task }: { task: Task }): JSX.Element | null {
       <Card title="Environment">
         <Table
           label="Environment"
-          rows={Object.entries(configuration.env)}
+          rows={variablesOf(configuration)}
           columns={[
             { title: "Variable", cell: ([name]) => name },
             { title: "Value", kind: "prose", cell: ([, value]) => value },
@@ -118,10 +145,11 @@ export function Info({ task }: { task: Task }): JSX.Element | null {
           label="Mounts"
           rows={configuration.mounts}
           columns={[
-            { title: "Source", cell: ({ kind, name, version }) => `${kind} ${name}${version ? `:${version}` : ""}` },
+            { title: "Source", cell: sourceOf },
             { title: "Subpath", cell: (mount) => mount.subpath },
             { title: "Path", cell: (mount) => mount.path },
             { title: "Access", cell: (mount) => mount.access },
+            { title: "For", cell: (mount) => mount.only.join(", ") || "all" },
           ]}
           empty="It mounts nothing."
         />

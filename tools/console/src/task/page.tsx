@@ -5,8 +5,8 @@ import { counted, resources } from "../lib/format";
 import { useQuery } from "../lib/query";
 import { go } from "../lib/router";
 import { commandsFor } from "../tasks/actions";
-import { TaskStatus } from "../tasks/task_table";
-import { Ago, Card, Heading, lazy, Loaded, type Section, Sections } from "../ui/basics";
+import { TaskStatus, titleOf } from "../tasks/task_table";
+import { Ago, Card, Heading, lazy, Loaded, type Section, Sections, TaskLink } from "../ui/basics";
 import { Menu } from "../ui/menu";
 import { Events } from "./events";
 import { Info } from "./info";
@@ -27,13 +27,15 @@ const sections: Section<{ task: Task; why: WhyQuery }>[] = [
   { slug: "recovery", label: "Fault tolerance", View: Recovery },
   { slug: "terminal", label: "Terminal", View: lazy(async () => (await import("./terminal")).TerminalTab) },
 ];
+// An array runs nothing itself.
+const arraySections = sections.filter(({ slug }) => ["", "info", "events", "logs"].includes(slug));
 const prominent = ["Clone", "Resubmit", "Release", "Stop"];
 
 function Head({ task }: { task: Task }): JSX.Element {
   const commands = commandsFor(task, () => go("/"));
   return (
     <>
-      <Heading title={task.name} aside={<TaskStatus task={task} />}>
+      <Heading title={titleOf(task)} aside={<TaskStatus task={task} />}>
         {commands
           .filter(({ label }) => prominent.includes(label))
           .map(({ label, run, danger }) => (
@@ -46,6 +48,12 @@ function Head({ task }: { task: Task }): JSX.Element {
       <p class="byline">
         Task {task.id} of {task.owner} · {task.type} · {counted(task.replica_count, "replica")} with{" "}
         {resources(task.resources)} · pool {task.actual_pool ?? task.pool} · created <Ago time={task.created_at} />
+        {task.array && !task.members && (
+          <>
+            {" "}
+            · member of array <TaskLink id={task.array.id} />
+          </>
+        )}
       </p>
     </>
   );
@@ -57,7 +65,12 @@ function Body({ task, slug, me }: { task: Task; slug?: string; me: Schema["Visit
     <>
       <Head task={task} />
       <Why task={task} me={me} query={why} brief={slug === "logs" || slug === "terminal"} />
-      <Sections base={`/tasks/${task.id}`} slug={slug} sections={sections} props={{ task, why }} />
+      <Sections
+        base={`/tasks/${task.id}`}
+        slug={slug}
+        sections={task.members ? arraySections : sections}
+        props={{ task, why }}
+      />
     </>
   );
 }

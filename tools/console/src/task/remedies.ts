@@ -17,6 +17,7 @@ function changesOf(request: Request, [option = "", value = ""]: string[]): objec
     if (roles.length === 0) return change(request);
     return { roles: Object.fromEntries(roles.map(([name, role]) => [name, { ...role, ...change(role) }])) };
   };
+  if (key === "nodelist") return { nodes: value ? value.split(",") : null };
   if (key === "replicas") return eachRole(() => ({ replicas: value }));
   if (key === "spec")
     return { spec: value, ...eachRole((role) => ({ resources: { storage: role.resources?.storage } })) };
@@ -68,6 +69,8 @@ export function remedyCommand(remedy: Schema["Remedy"], task: Task, me: Schema["
       label: "Read the log",
       run: () => go(`/tasks/${task.id}/logs${queryOf({ replica: after("--replica") })}`),
     };
+  if (verb === "why") return { label: "Open it", run: () => go(`/tasks/${rest.join()}`) };
+  if (verb === "ls") return { label: "List", run: () => go(`/${queryOf({ array: rest.join() })}`) };
   if (verb === "show") return { label: "Show", run: () => go(`/tasks/${task.id}/info`) };
   if (verb === "admin" && me.administrator) {
     return confirmEach(command, rest.slice(1), (name) => post("/nodes/{name}/cordon", { name }, { closed: false }));

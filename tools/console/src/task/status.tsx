@@ -5,6 +5,7 @@ import { ago, amount, duration, listed, moment, number, sentence, span, unknown 
 import { may } from "../tasks/actions";
 import { Badge, Card, Stats, toneOf } from "../ui/basics";
 import { type Column, QueryTable, usePage } from "../ui/table";
+import { Dependencies, Members } from "./succession";
 import type { WhyQuery } from "./why";
 
 interface Props {
@@ -97,9 +98,14 @@ export function Status({ task, why }: Props): JSX.Element {
           }}
         />
       )}
-      <Card title="Replicas">
-        <QueryTable label="Replicas" query={replicas} columns={columnsOf(task)} empty="It has not been placed." />
-      </Card>
+      {task.after && <Dependencies after={task.after} />}
+      {task.members ? (
+        <Members array={task.id} members={task.members} />
+      ) : (
+        <Card title="Replicas">
+          <QueryTable label="Replicas" query={replicas} columns={columnsOf(task)} empty="It has not been placed." />
+        </Card>
+      )}
     </>
   );
 }

@@ -21,6 +21,11 @@ export function TaskStatus({ task }: { task: Task }): JSX.Element {
   );
 }
 
+/** An array's has its range, and a member's its index. */
+export function titleOf({ name, array }: Task): string {
+  return array ? `${name}[${array.index ?? array.range}]` : name;
+}
+
 export function NameCell({ id, name }: { id: number; name: string }): JSX.Element {
   return (
     <span class="name" title={name}>
@@ -107,7 +112,7 @@ export function TaskTable({ query, empty }: { query: Query<Task[]>; empty: Compo
       head: box("Select all", tasks),
       cell: (task) => box(`Select task ${task.id}`, [task]),
     },
-    { title: "Name", sort: "name", ascending: true, cell: (task) => <NameCell id={task.id} name={task.name} /> },
+    { title: "Name", sort: "name", ascending: true, cell: (task) => <NameCell id={task.id} name={titleOf(task)} /> },
     { title: "Status", sort: "status", ascending: true, cell: (task) => <TaskStatus task={task} /> },
     ...useColumns(optional, usual),
     {

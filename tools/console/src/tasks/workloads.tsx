@@ -4,11 +4,11 @@ import type { Schema } from "../lib/api";
 import { statuses } from "../lib/choices";
 import { useQuery } from "../lib/query";
 import { useFilters } from "../lib/router";
-import { Card, Heading, Tabs } from "../ui/basics";
+import { Card, Heading, Tabs, TaskLink } from "../ui/basics";
 import { Choices, FilterBar, ListSearch, Search } from "../ui/filters";
 import { TaskColumns, TaskTable } from "./task_table";
 
-const searches = ["name", "status", "label", "project"];
+const searches = ["name", "status", "label", "project", "array"];
 const scopes = [
   { scope: "", label: "Personal", empty: "You have no task yet." },
   { scope: "shared", label: "Shared", empty: "Nobody has shared a task with you." },
@@ -18,6 +18,7 @@ const scopes = [
 export function Workloads({ me }: { me: Schema["Visitor"] }): JSX.Element {
   const filters = useFilters();
   const scope = filters.get("scope");
+  const array = filters.get("array");
   const parameters = filters.pick(...searches, "sort", "reverse", "cursor");
   const query = useQuery(
     "/tasks",
@@ -56,6 +57,12 @@ export function Workloads({ me }: { me: Schema["Visitor"] }): JSX.Element {
           <span class="gap" />
           <TaskColumns />
         </FilterBar>
+        {array && (
+          <p class="muted">
+            Only the members of array <TaskLink id={Number(array)} />.{" "}
+            <a href={filters.link({ array: null })}>List all tasks</a>
+          </p>
+        )}
         <TaskTable key={scope} query={query} empty={empty} />
       </Card>
     </>
