@@ -1,6 +1,7 @@
 #include "runtime/formats/value.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "runtime/base/format.hpp"
 #include "runtime/base/unicode.hpp"
@@ -8,12 +9,20 @@
 namespace troupe {
 namespace {
 
-void refuse_repeated_keys(const Value& map) {
+void refuse_repeated_keys(Value& map) {
   std::vector<const Value*> sorted;
   sorted.reserve(map.items.size());
   for (const Value& item : map.items) sorted.push_back(&item);
   std::ranges::stable_sort(sorted, {}, &Value::key);
-  const auto twin = std::ranges::adjacent_find(sorted, {}, &Value::key);
+  const auto twin = std::ranges::adjacent_find(sorted, [](const Value* a, const Value* b) {
+    // A line that is only there twice leaves no doubt.
+    return a->key == b->key && !(a->kind == Value::Kind::Text && b->kind == a->kind && a->text == b->text);
+  });
+  if (twin == sorted.end() && std::ranges::adjacent_find(sorted, {}, &Value::key) != sorted.end()) {
+    std::set<std::string> keys;
+    std::erase_if(map.items, [&](const Value& item) { return !keys.insert(item.key).second; });
+    return;
+  }
   if (twin == sorted.end()) return;
   (*std::next(twin))
       ->position.refuse(text("repeated key {}, first on line {}; keep one of them", in_quotes((*twin)->key),

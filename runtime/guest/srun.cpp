@@ -86,7 +86,8 @@ struct Remote {
 class Runner {
  public:
   explicit Runner(JobStep step) : step_(std::move(step)), input_(input_of(step_)) {
-    const std::string folder = std::filesystem::current_path() / step_.folder;
+    const std::string folder =
+        step_.folder.empty() ? std::filesystem::current_path() : std::filesystem::absolute(step_.folder);
     folder_ = path_below(variable("TROUPE_BATCH_FOLDER"), folder).value_or(folder);
   }
 

@@ -4,6 +4,8 @@
 
 namespace troupe {
 
+inline constexpr std::string_view queue_label = "kueue.x-k8s.io/queue-name";
+
 // The jobs among a file's manifests, as task files.
 std::vector<Value> import_manifests(const std::vector<Value>& documents, Notes& notes);
 
@@ -28,6 +30,10 @@ struct Draft {
   // By a restartPolicy: Never makes a new pod for each try, and the others keep the pod.
   void set_retries(std::string_view policy, std::uint32_t count);
 };
+
+// assembly.cpp
+// The task file of a draft that has all its roles.
+Value assemble(Draft& draft);
 
 // pod.cpp
 

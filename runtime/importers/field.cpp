@@ -10,7 +10,7 @@ namespace {
 
 using Advice = std::pair<std::string_view, std::string_view>;
 
-constexpr std::array<Advice, 12> advice{{
+constexpr std::array<Advice, 14> advice{{
     {"namespace", "use --project"},
     {"imagePullSecrets", "add a login with `troupe secret add NAME --registry HOST`"},
     {"securityContext", "a replica runs as its owner, with no privileges"},
@@ -21,6 +21,8 @@ constexpr std::array<Advice, 12> advice{{
     {"readinessProbe", "see `health_check` of task files"},
     {"livenessProbe", "see --hang-timeout"},
     {"serviceAccountName", "there is no Kubernetes API"},
+    {"metadata", "a replica has no labels or annotations"},
+    {"claims", "ask for GPUs with --gpus"},
     {"dependsOn", "all replicas start together"},
     {"podFailurePolicy", "see `fail_fast` of task files"},
 }};
@@ -48,9 +50,10 @@ bool Field::is(Value::Kind kind) const {
       !reading_->notes.check_filled_in(position_, path_, placeholder_in_value(value_->text)))
     return false;
   if (kind == Value::Kind::Text) fault("expected a single value; put text in quotes");
-  if (kind != Value::Kind::Text)
+  if (kind != Value::Kind::Text) {
     fault(kind == Value::Kind::Map ? "expected `key: value` pairs; check the indentation"
                                    : "expected a list");
+  }
   return false;
 }
 

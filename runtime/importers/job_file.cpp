@@ -19,8 +19,9 @@ void refuse_template(std::string_view content, const std::string& source, Notes&
   for (const std::string& line : split(content, '\n')) {
     ++position.line;
     const std::string_view code = std::string_view(line).substr(0, line.find('#'));
-    const auto open = std::min(code.find("{{"), code.find("{%"));
-    if (const auto colon = code.find(':'); colon < open) field = trim(code.substr(0, colon));
+    const auto open = std::min({code.find("{{"), code.find("{%"), code.find(" @")});
+    if (const auto colon = code.find(':'); colon <= open && colon != std::string_view::npos)
+      field = trim(code.substr(0, colon));
     if (field.starts_with("- ")) field.erase(0, 2);
     if (open != std::string_view::npos)
       notes.check_filled_in(position, field, placeholder_in_value(code.substr(open)));

@@ -68,9 +68,10 @@ void read_workers(Draft& draft, const Field& group) {
   const std::uint32_t least = group["minReplicas"].count().value_or(0);
   const std::uint32_t most = std::max(least, group["maxReplicas"].count().value_or(most_replicas));
   const std::uint32_t pods = std::clamp(group["replicas"].count().value_or(0), least, most);
-  if (most > pods)
+  if (most > pods) {
     group["maxReplicas"].warn(
         text("a gang has one size, so the group keeps its {}", counted(pods, "replica")));
+  }
   role.replicas = static_cast<std::uint32_t>(std::min<std::uint64_t>(
       std::uint64_t{pods} * group["numOfHosts"].count().value_or(1), most_replicas + 1));
   draft.task.roles.emplace_back(name, std::move(role));

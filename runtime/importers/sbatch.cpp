@@ -87,12 +87,15 @@ void read_export(DirectiveReader& reader, TaskRequest& task) {
 void read_queue(DirectiveReader& reader, TaskRequest& task) {
   if (const auto partitions = reader.take("partition", "pool")) {
     const Strings each = split(*partitions, ',');
-    task.pool = PoolName{each.front()};
-    if (const auto sound = check_identifier(each.front()); !sound)
-      reader.fault("partition", sound.error().message);
-    if (each.size() > 1)
+    const std::string pool = join(split(each.front(), ':'), "-");
+    task.pool = PoolName{pool};
+    if (const auto sound = check_identifier(pool); !sound) reader.fault("partition", sound.error().message);
+    if (pool != each.front())
+      reader.warn("partition", "a pool's name has no colon, so it is read as " + printable(pool));
+    if (each.size() > 1) {
       reader.warn("partition",
                   "it queues only in the first; --fallback-pools lets it run in others as idle work");
+    }
   }
   if (const auto account = reader.take("account", "project")) {
     if (check_identifier(*account)) task.project = account;
@@ -106,9 +109,8 @@ void read_queue(DirectiveReader& reader, TaskRequest& task) {
     task.array = array;
   }
   if (const auto mode = reader.take("exclusive")) {
-    task.exclusive = task.roles.empty();
+    task.exclusive = true;
     if (!mode->empty()) reader.warn("exclusive", "it shares its nodes with nobody");
-    if (!task.roles.empty()) reader.fault("exclusive", "whole nodes come with all their GPUs; remove --gpus");
   }
   // Slurm requeues after a lost node or a preemption, and never after the script's own failure.
   if (reader.take("requeue")) {

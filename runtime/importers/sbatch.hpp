@@ -31,6 +31,7 @@ class DirectiveReader {
   DirectiveReader(Directives directives, Notes& notes) : directives_(std::move(directives)), notes_(notes) {}
 
   [[nodiscard]] bool has(const std::string& option) const { return directives_.contains(option); }
+  [[nodiscard]] bool is_overridden(std::string_view key) const { return notes_.is_overridden(key); }
   // `key` is that of a task file which it sets, if an option of `troupe` can replace that.
   std::optional<std::string> take(const std::string& option, std::string_view key = "");
   // Empty, after a fault, if `parse` fails.

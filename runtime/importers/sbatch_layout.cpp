@@ -30,6 +30,28 @@ Result<std::pair<std::int64_t, std::int64_t>> parse_span(std::string_view writte
 
 std::int64_t shared_up(std::int64_t total, std::int64_t parts) { return (total + parts - 1) / parts; }
 
+// Past the limits of a task file, which then refuses it, and short of an overflow.
+constexpr std::int64_t too_many = std::int64_t{1} << 21U;
+constexpr std::int64_t too_much = std::int64_t{1} << 51U;
+
+struct Memory {
+  Bytes per_node;
+  Bytes per_cpu;
+  Bytes per_gpu;
+
+  [[nodiscard]] Bytes of(std::int64_t cpus, std::int64_t gpus) const {
+    const Bytes each = std::max({per_node, per_cpu, per_gpu});
+    const std::int64_t times = per_node ? 1 : (per_cpu ? cpus : 0) + (per_gpu ? gpus : 0);
+    return times != 0 && each.value > too_much / times ? Bytes{too_much} : each * times;
+  }
+};
+
+void ask_for(ResourceRequest& request, const Resources& size) {
+  request.cpus = size.cpus;
+  if (size.gpus) request.gpus = size.gpus;
+  if (size.memory) request.memory = size.memory;
+}
+
 class Layout {
  public:
   Layout(DirectiveReader& reader, TaskRequest& task, SlurmRequest& job)
@@ -135,53 +157,67 @@ class Layout {
     const std::int64_t gpus = gpus_.value_or(per_node_.value_or(0) * nodes_);
     const auto for_gpu = count("ntasks-per-gpu");
     if (for_gpu && job_.tasks && gpus == 0) gpus_ = shared_up(tasks_, *for_gpu);
-    if (job_.tasks || task_.slots || gpus == 0) return;
+    if (job_.tasks || task_.slots) return;
+    if (per_task_ > 0) job_.tasks = tasks_;
+    if (gpus == 0) return;
     if (for_gpu) job_.tasks = tasks_ = *for_gpu * gpus;
-    if (gpus_ && per_task_ > 0) job_.tasks = tasks_ = std::max(gpus / *per_task_, nodes_);
+    if (per_task_ > 0) job_.tasks = tasks_ = std::max(gpus / *per_task_, nodes_);
   }
 
+  // Where tasks or GPUs do not divide, the first nodes have one more.
   void size_nodes() {
-    const std::int64_t tasks = shared_up(tasks_, nodes_);
-    const std::int64_t total = per_node_ ? *per_node_ * nodes_ : gpus_.value_or(0);
-    const std::int64_t gpus = shared_up(total, nodes_);
+    const std::int64_t all_gpus = per_node_ ? *per_node_ * nodes_ : gpus_.value_or(0);
     const auto for_task = count("cpus-per-task");
-    const auto for_gpu = count("cpus-per-gpu");
-    const std::int64_t cpus =
-        std::max({tasks * for_task.value_or(1), gpus * for_gpu.value_or(0), count("mincpus").value_or(1)});
+    const std::int64_t for_gpu = count("cpus-per-gpu").value_or(0);
+    const std::int64_t least = count("mincpus").value_or(1);
+    const Memory memory = read_memory();
+    const auto size_of = [&](std::int64_t node) {
+      const auto share = [&](std::int64_t total) {
+        return (total / nodes_) + (node < total % nodes_ ? 1 : 0);
+      };
+      const std::int64_t gpus = per_task_ && !per_node_ ? share(tasks_) * *per_task_ : share(all_gpus);
+      const std::int64_t cpus = std::max({share(tasks_) * for_task.value_or(1), gpus * for_gpu, least});
+      return Resources{.gpus = one_gpu * std::min(gpus, too_many),
+                       .cpus = one_cpu * std::min(cpus, too_many),
+                       .memory = memory.of(cpus, gpus)};
+    };
     if (for_task) job_.cpus_per_task = *for_task;
-    task_.replicas = nodes_;
-    task_.resources.cpus = one_cpu * cpus;
-    if (gpus > 0) task_.resources.gpus = one_gpu * gpus;
-    read_memory(cpus, gpus);
-    if (guessed_ && (gpus > 8 || (tasks > 1 && cpus > 128))) {
+    const Resources first = size_of(0);
+    if (guessed_ && (first.gpus > one_gpu * 8 || (tasks_ > 1 && first.cpus > one_cpu * 128))) {
       reader_.warn(reader_.has("gpus") ? "gpus" : "ntasks",
                    "with no --nodes, all of it is asked of one node; add --nodes");
     }
-    if (total % nodes_ == 0) return;
-    RoleRequest rest{.replicas = static_cast<std::uint32_t>(nodes_ - (total % nodes_)),
-                     .resources = {.gpus = one_gpu * (gpus - 1)}};
-    task_.roles = {{"larger", {.replicas = static_cast<std::uint32_t>(total % nodes_)}},
-                   {"smaller", std::move(rest)}};
-    task_.replicas.reset();
+    if (first == size_of(nodes_ - 1) || reader_.has("exclusive") || reader_.is_overridden("replicas")) {
+      task_.replicas = nodes_;
+      ask_for(task_.resources, first);
+      return;
+    }
+    for (std::int64_t node = 0; node < std::min<std::int64_t>(nodes_, most_replicas); ++node) {
+      if (node == 0 || size_of(node) != size_of(node - 1)) {
+        ask_for(task_.roles.emplace_back(text("size{}", task_.roles.size() + 1), RoleRequest{.replicas = 0})
+                    .second.resources,
+                size_of(node));
+      }
+      ++task_.roles.back().second.replicas;
+    }
   }
 
-  void read_memory(std::int64_t cpus, std::int64_t gpus) {
-    constexpr Bytes most{std::int64_t{1} << 50U};
-    const char* given = nullptr;
-    for (const auto& [option, times] :
-         {std::pair<const char*, std::int64_t>("mem", 1), {"mem-per-cpu", cpus}, {"mem-per-gpu", gpus}}) {
-      const auto size = reader_.take(option, parse_slurm_size, "memory");
-      if (!size) continue;
-      if (std::exchange(given, option) != nullptr)
+  Memory read_memory() {
+    Memory memory;
+    bool given = false;
+    for (const auto& [option, size] : {std::pair("mem", &memory.per_node),
+                                       {"mem-per-cpu", &memory.per_cpu},
+                                       {"mem-per-gpu", &memory.per_gpu}}) {
+      const auto written = reader_.take(option, parse_slurm_size, "memory");
+      if (!written) continue;
+      *size = *written;
+      if (std::exchange(given, true))
         reader_.fault(option, "give only one of --mem, --mem-per-cpu and --mem-per-gpu");
-      if (times != 0 && size->value > most.value / times) {
-        reader_.fault(option, "it is over the limit of 1 PiB on a node");
-      } else if (*size * times != Bytes{}) {
-        task_.resources.memory = *size * times;
-      } else if (!reader_.has("exclusive")) {
+      if (!*size && !reader_.has("exclusive")) {
         reader_.warn(option, "it gets no memory limit, and none is set aside; --exclusive takes whole nodes");
       }
     }
+    return memory;
   }
 
   // Sites name features as they like, but often after the GPU.

@@ -21,7 +21,9 @@ std::string decoded(std::string_view content) {
   }
   std::u16string units;
   for (std::size_t at = 2; at + 1 < content.size(); at += 2) {
-    const auto byte = [&](bool high) { return static_cast<unsigned char>(content[at + (high == little ? 1 : 0)]); };
+    const auto byte = [&](bool high) {
+      return static_cast<unsigned char>(content[at + (high == little ? 1 : 0)]);
+    };
     units += static_cast<char16_t>((byte(true) * 256) + byte(false));
   }
   return guarded([&] { return std::filesystem::path(units).string(); }).value_or("");
@@ -35,7 +37,8 @@ void mend_line(std::string& line, const Position& position) {
     position.refuse("this line is not UTF-8 text; save the script as UTF-8");
   }
   std::replace_if(
-      line.begin() + static_cast<std::ptrdiff_t>(hash), line.end(), [](unsigned char letter) { return letter > 127; }, '?');
+      line.begin() + static_cast<std::ptrdiff_t>(hash), line.end(),
+      [](unsigned char letter) { return letter > 127; }, '?');
 }
 
 // As sbatch splits them: quotes and backslashes protect, and # begins a comment.
@@ -103,12 +106,17 @@ void check_command(const std::string& line, const Position& position, Notes& not
   if (RE2::PartialMatch(line, unsupported, &command)) {
     notes.warn(position, command,
                command.starts_with("--mpi") ? "srun ignores it; start an MPI program with mpirun"
-                                            : command == "--multi-prog" ? "srun will refuse it" : "srun will refuse it; remove it, and give the task --image");
+               : command == "--multi-prog"  ? "srun will refuse it"
+                                            : "srun will refuse it; remove it, and give the task --image");
   }
-  notes.check_filled_in(position, "the script",
-                        line.find("{{") == std::string::npos || line.find("--format") != std::string::npos
-                            ? std::nullopt
-                            : placeholder_in_code(line));
+  const auto placeholder = line.find("{{") == std::string::npos ? std::nullopt : placeholder_in_code(line);
+  // In quotes it may be a template that the program itself fills in.
+  if (placeholder && line.find_first_of("\"'") < line.find(*placeholder)) {
+    notes.warn(position, "the script",
+               in_quotes(*placeholder) + " looks like an unfilled template placeholder");
+  } else {
+    notes.check_filled_in(position, "the script", placeholder);
+  }
 }
 
 }  // namespace

@@ -74,9 +74,10 @@ class VolcanoJob {
     pod.role.replicas = task["replicas"].as<std::uint32_t>({.most = most_replicas}).value_or(0);
     if (task["minAvailable"].count() < pod.role.replicas)
       task["minAvailable"].warn("ignored: all replicas start together");
-    if (has_plugin("env"))
+    if (has_plugin("env")) {
       pod.role.env.insert(
           {{"VC_TASK_INDEX", "$(TROUPE_ROLE_INDEX)"}, {"VK_TASK_INDEX", "$(TROUPE_ROLE_INDEX)"}});
+    }
     const std::uint32_t retries = task["maxRetry"].count().value_or(default_retries);
     if (lower(pod.restart_policy.word()) == "onfailure") draft_.set_retries("OnFailure", retries);
     const std::string words = join(pod.role.command ? pod.role.command->argv : pod.role.args, " ");
@@ -111,9 +112,10 @@ class VolcanoJob {
   // It comes back after an eviction or a lost node, but not after a failure of its own.
   void follow_evictions() {
     auto& recovery = draft_.task.fault_tolerance.settings;
-    if (!recovery)
+    if (!recovery) {
       recovery = {
           .restarts = 0, .fail_fast = FailFastRequest{.exit_codes_up_to = 255}, .recover_hangs = false};
+    }
     recovery->resubmits = std::max(spec_["maxRetry"].count().value_or(default_retries), 1U);
   }
 

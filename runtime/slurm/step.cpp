@@ -103,9 +103,10 @@ class Planner {
     std::vector<std::size_t> nodes;
     for (const std::string& host : must(expand_hosts(value_in(options_, option)))) {
       const auto found = std::ranges::find(hosts_, host);
-      if (found == hosts_.end())
+      if (found == hosts_.end()) {
         refuse(
             text("--{}: {} is not among the job's nodes, {}", option, in_quotes(host), abridged(hosts_, 8)));
+      }
       nodes.push_back(static_cast<std::size_t>(found - hosts_.begin()));
     }
     return nodes;

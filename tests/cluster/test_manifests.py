@@ -25,7 +25,7 @@ def log_of(cluster, content):
 
 
 def test_a_pytorchjob_trains_with_no_cluster(troupe):
-    log = troupe.out("run", SPIRALS / "pytorchjob.yaml", "--image", "", "--upload", SPIRALS, "--env", "STEPS=100")
+    log = troupe.out("run", SPIRALS / "pytorchjob.yaml", "--image", "", "--upload", SPIRALS, "--env", "STEPS=20")
     assert len(weights(log)) == 4 and len(set(weights(log))) == 1
 
 

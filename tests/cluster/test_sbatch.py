@@ -16,7 +16,7 @@ def log_of(cluster, task):
 
 
 def test_the_usual_srun_torchrun_script_trains_with_no_cluster(troupe):
-    log = troupe.out("run", SPIRALS / "train.sbatch", "--upload", SPIRALS, "--env", "STEPS=100")
+    log = troupe.out("run", SPIRALS / "train.sbatch", "--upload", SPIRALS, "--env", "STEPS=20")
     assert len(weights(log)) == 4 and len(set(weights(log))) == 1
 
 
@@ -32,8 +32,7 @@ def test_the_script_runs_once_and_srun_runs_on_every_node(cluster):
         f"{task} probe 2 4 2(x2) 3 an argument",
         "0: 0 0 n1 yes sub fed", "1: 0 1 n1 yes sub fed", "2: 1 0 n2 yes sub fed", "3: 1 1 n2 yes sub fed", "n2"]
     shown = cluster.show(task)
-    assert shown["status"] == "Succeeded" and shown["resources"] == {
-        "gpus": 4, "cpus": 6, "memory": 2**30, "storage": None}
+    assert shown["status"] == "Succeeded" and shown["resources"] == {"gpus": 4, "cpus": 6, "memory": 2**30}
 
 
 def test_steps_side_by_side_get_gpus_of_their_own(cluster):

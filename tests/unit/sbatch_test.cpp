@@ -9,7 +9,9 @@ namespace {
 
 using Catch::Contains;
 
-std::string script_with(const std::string& options) { return "#!/bin/bash\n#SBATCH " + options + "\nsrun hostname\n"; }
+std::string script_with(const std::string& options) {
+  return "#!/bin/bash\n#SBATCH " + options + "\nsrun hostname\n";
+}
 
 // "NODES: EACH"
 std::string layout_of(const std::string& options) {
@@ -17,7 +19,8 @@ std::string layout_of(const std::string& options) {
   const Imported task = imported(script_with(options));
   for (const Role& role : task.plan().roles) {
     roles.push_back(text("{}: {} {} {}{}", role.replicas, role.resources.gpus, role.resources.cpus,
-                         role.resources.memory / one_mebibyte, role.gpu_models.empty() ? "" : " " + role.gpu_models[0]));
+                         role.resources.memory / one_mebibyte,
+                         role.gpu_models.empty() ? "" : " " + role.gpu_models[0]));
   }
   return join(roles, ", ");
 }
@@ -40,6 +43,7 @@ TEST_CASE("an sbatch script's nodes get their GPUs, CPUs and MiB in every way of
                         {"--gres=gpu:a100:2,lscratch:5 --mem-per-gpu=10g", "1: 2 1 20480 a100"},
                         {"-N 2 --gpus-per-node=V100:4 --cpus-per-gpu=6", "2: 4 24 0 V100"},
                         {"-N 2 -n 8 --gpus-per-task=1", "2: 4 4 0"},
+                        {"-N 2 -n 3 -c 2 --mem-per-cpu=5", "1: 0 4 20, 1: 0 2 10"},
                         {"-N 4 -G 8", "4: 2 1 0"},
                         {"-N 2 --gpus=3", "1: 2 1 0, 1: 1 1 0"},
                         {"--gpus=16 --gpus-per-node=8", "2: 8 1 0"},
@@ -55,39 +59,49 @@ TEST_CASE("an sbatch script's nodes get their GPUs, CPUs and MiB in every way of
 }
 
 TEST_CASE("Slurm's times, hosts and file names are read as it documents them") {
-  const std::map<std::string, Duration> times{{"90", 90min},    {"90:30", 90min + 30s}, {"1:02:03", 1h + 2min + 3s},
-                                              {"2-3", 51h},     {"2-3:04", 51h + 4min}, {"0-0:0:5", 5s},
-                                              {"UNLIMITED", {}}};
+  const std::map<std::string, Duration> times{
+      {"90", 90min},    {"90:30", 90min + 30s}, {"1:02:03", 1h + 2min + 3s},
+      {"2-3", 51h},     {"2-3:04", 51h + 4min}, {"0-0:0:5", 5s},
+      {"UNLIMITED", {}}};
   for (const auto& [written, time] : times) CHECK(parse_slurm_time(written) == time);
   for (const char* wrong : {"", "1h", "1:2:3:4", "1-2-3", "-5", "1:"}) CHECK_FALSE(parse_slurm_time(wrong));
-  CHECK(expand_hosts("g[08-10,3],r[1-2]n[1-2].x") == Strings{"g08", "g09", "g10", "g3", "r1n1.x", "r1n2.x", "r2n1.x", "r2n2.x"});
-  for (const char* wrong : {"g[1", "g1]", "g[3-1]", "g[]", "g[0-999][0-999]"}) CHECK_FALSE(expand_hosts(wrong));
+  CHECK(expand_hosts("g[08-10,3],r[1-2]n[1-2].x") ==
+        Strings{"g08", "g09", "g10", "g3", "r1n1.x", "r1n2.x", "r2n1.x", "r2n2.x"});
+  for (const char* wrong : {"g[1", "g1]", "g[3-1]", "g[]", "g[0-999][0-999]"})
+    CHECK_FALSE(expand_hosts(wrong));
   StringMap env{{"SLURM_JOB_ID", "12"}, {"SLURM_JOB_NAME", "sft"}, {"SLURM_ARRAY_TASK_ID", "7"}};
-  CHECK(slurm_file_name("%x/%A_%3a.%%j.%q%", [&](const char* name) { return env[name]; }) == "sft/12_007.%j.%q%");
+  CHECK(slurm_file_name("%x/%A_%3a.%%j.%q%", [&](const char* name) { return env[name]; }) ==
+        "sft/12_007.%j.%q%");
 }
 
 TEST_CASE("an sbatch script's other directives become keys of a task") {
-  const Imported task = imported(script_with(
-      "-J 'my job' -p gpu -A nlp -t 1-12 -x n[1-2] -a 0-9:3%2 -d afterok:4:5,afternotok:6,singleton -H --exclusive "
-      "--requeue --signal=B:SIGUSR1@90 -o out/%j.log -D sub --export=NONE,A=1"));
+  const Imported task =
+      imported(script_with("-J 'my job' -p gpu -A nlp -t 1-12 -x n[1-2] -a 0-9:3%2 -d "
+                           "afterok:4:5,afternotok:6,singleton -H --exclusive "
+                           "--requeue --signal=B:SIGUSR1@90 -o out/%j.log -D sub --export=NONE,A=1"));
   CHECK(task.warnings.empty());
   CHECK(task.resolved.settings.name == "my job");
   CHECK(task.resolved.settings.time_limit == 36h);
   CHECK(task.resolved.held);
   const TaskPlan& plan = task.plan();
-  CHECK(text("{} {} {} {} {}", plan.pool, plan.project, plan.exclude.at(1), plan.array, plan.workdir) == "gpu nlp n2 0-9:3%2 /work/sub");
+  CHECK(text("{} {} {} {} {}", plan.pool, plan.project, plan.exclude.at(1), plan.array, plan.workdir) ==
+        "gpu nlp n2 0-9:3%2 /work/sub");
   CHECK(plan.footprint == Footprint{.spread = true, .exclusive = true});
-  CHECK(plan.slurm == SlurmJob{.output = "out/%j.log", .signal = 10, .signal_before = 90s, .signal_shell = true});
-  CHECK((plan.recovery.resubmits > 0 && plan.recovery.fatal_codes.size() == 255 && plan.recovery.spares_hangs));
+  CHECK(plan.slurm ==
+        SlurmJob{.output = "out/%j.log", .signal = 10, .signal_before = 90s, .signal_shell = true});
+  CHECK(
+      (plan.recovery.resubmits > 0 && plan.recovery.fatal_codes.size() == 255 && plan.recovery.spares_hangs));
   CHECK((plan.env == StringMap{{"A", "1"}} && !task.request.inherit_env && task.request.singleton));
   CHECK((task.request.after.size() == 3 && task.request.after[2].on == Outcome::Failure));
 }
 
 TEST_CASE("what an sbatch script asks in vain is named with its line") {
-  const Imported task = imported("#!/bin/sh\n#SBATCH --mail-user=<you>\n  #SBATCH -N 3\n##SBATCH -N 4\necho\n#SBATCH -N 5\nsqueue\n");
+  const Imported task = imported(
+      "#!/bin/sh\n#SBATCH --mail-user=<you>\n  #SBATCH -N 3\n##SBATCH -N 4\necho\n#SBATCH -N 5\nsqueue\n");
   CHECK(task.plan().replica_count() == 1);
   CHECK(split(task.warnings, '\n').size() == 4);
-  for (const char* part : {"job:2: --mail-user: ignored", "job:3: ignored", "job:6: #SBATCH: ignored", "job:7: squeue"}) {
+  for (const char* part :
+       {"job:2: --mail-user: ignored", "job:3: ignored", "job:6: #SBATCH: ignored", "job:7: squeue"}) {
     CHECK_THAT(task.warnings, Contains(part));
   }
   const StringMap refused{{"--nodes={{ NODES }}", "job:2: --nodes: \"{{ NODES }}\" is an unfilled template"},
@@ -100,7 +114,8 @@ TEST_CASE("what an sbatch script asks in vain is named with its line") {
                           {"-d afterok:1?afterok:2", "job:2: --dependency"},
                           {"-N 3 -w a", "it must list all 3 nodes"},
                           {"-J two words", "\"words\" is no option"}};
-  for (const auto& [options, message] : refused) CHECK_THAT(refusal_of(script_with(options)), Contains(message));
+  for (const auto& [options, message] : refused)
+    CHECK_THAT(refusal_of(script_with(options)), Contains(message));
   CHECK(read_job_file(script_with("-p <partition>"), "job", {"pool"}));
 }
 
@@ -119,16 +134,31 @@ TEST_CASE("an sbatch script is the same however it was saved") {
 }
 
 TEST_CASE("any directives are read or refused as invalid, and a layout has all that was asked for") {
-  const Strings names{"-N", "-n", "-c", "--gpus=", "--gpus-per-task=", "--gres=gpu:", "--ntasks-per-node=", "--ntasks-per-gpu=",
-                      "--mem-per-cpu=", "--cpus-per-gpu=", "-w n[1-", "-t", "-a", "--gpus-per-socket=", "--signal="};
+  const Strings names{"-N",
+                      "-n",
+                      "-c",
+                      "--gpus=",
+                      "--gpus-per-task=",
+                      "--gres=gpu:",
+                      "--ntasks-per-node=",
+                      "--ntasks-per-gpu=",
+                      "--mem-per-cpu=",
+                      "--cpus-per-gpu=",
+                      "-w n[1-",
+                      "-t",
+                      "-a",
+                      "--gpus-per-socket=",
+                      "--signal="};
   const Strings values{"0", "1", "2", "3", "8", "2]", "a:2", "1-3", "", "999999999", "'"};
   check_property(
       [&] {
         Strings options;
-        for (int count = pick(1, 4); count > 0; --count) options.push_back(*rc::gen::elementOf(names) + *rc::gen::elementOf(values));
-        const auto task = read_job_file(script_with(join(options, " ")), "job").and_then([](const JobFile& file) {
-          return read_task(file.documents.at(0), {.folder = "/", .home = "/"});
-        });
+        for (int count = pick(1, 4); count > 0; --count)
+          options.push_back(*rc::gen::elementOf(names) + *rc::gen::elementOf(values));
+        const auto task =
+            read_job_file(script_with(join(options, " ")), "job").and_then([](const JobFile& file) {
+              return read_task(file.documents.at(0), {.folder = "/", .home = "/"});
+            });
         if (!task) RC_ASSERT(task.error().fault == Fault::Invalid);
         if (task) RC_ASSERT(task->resolved.plan.total().cpus >= one_cpu * task->resolved.plan.slurm.tasks);
       },
@@ -154,10 +184,18 @@ TEST_CASE("srun lays its processes out as Slurm does") {
 }
 
 TEST_CASE("a process of srun has its own node's variables, and the script's") {
-  const Variables sent{{"A", "1"}, {"CUDA_VISIBLE_DEVICES", "0"}, {"TROUPE_PEERS", "x"}, {"TROUPE_INTERFACE", "eth0"},
-                       {"GLOO_SOCKET_IFNAME", "eth0"}, {"TROUPE_SCRATCH", "/s0"}, {"TMPDIR", "/own"}};
-  const Variables own{{"A", "2"}, {"CUDA_VISIBLE_DEVICES", "5"}, {"GLOO_SOCKET_IFNAME", "ib0"}, {"TMPDIR", "/s1"}};
-  CHECK(on_this_node(sent, own) == Variables{{"A", "1"}, {"CUDA_VISIBLE_DEVICES", "5"}, {"GLOO_SOCKET_IFNAME", "ib0"}, {"TMPDIR", "/own"}});
+  const Variables sent{{"A", "1"},
+                       {"CUDA_VISIBLE_DEVICES", "0"},
+                       {"TROUPE_PEERS", "x"},
+                       {"TROUPE_INTERFACE", "eth0"},
+                       {"GLOO_SOCKET_IFNAME", "eth0"},
+                       {"TROUPE_SCRATCH", "/s0"},
+                       {"TMPDIR", "/own"}};
+  const Variables own{
+      {"A", "2"}, {"CUDA_VISIBLE_DEVICES", "5"}, {"GLOO_SOCKET_IFNAME", "ib0"}, {"TMPDIR", "/s1"}};
+  CHECK(on_this_node(sent, own) ==
+        Variables{
+            {"A", "1"}, {"CUDA_VISIBLE_DEVICES", "5"}, {"GLOO_SOCKET_IFNAME", "ib0"}, {"TMPDIR", "/own"}});
 }
 
 }  // namespace

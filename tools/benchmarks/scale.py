@@ -161,7 +161,8 @@ def scale_overload(fleet: Fleet) -> Figures:
 
 def scale_hour(fleet: Fleet) -> Figures:
     """An hour of gangs and single tasks, a replica every 10 s for each node; medians of 10 minutes"""
-    clients = fleet.clients("user")
+    # A second one might be idle for so long that the controller would close it.
+    clients = fleet.clients("user", 1)
     mix = message("task-batches", {"tasks": [task("sleep 5", GANG, fault_tolerance=True), *[task("sleep 5")] * 4]})
     readings: list[tuple[float, int, int]] = []
     for _ in range(360):

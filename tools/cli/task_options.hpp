@@ -9,6 +9,9 @@ namespace troupe {
 std::vector<Option> task_options();
 
 void apply_options(Value& document, const Arguments& arguments);
+
+// task_input.cpp
+
 TaskFile read_here(const Value& document);
 
 // The file's documents with the options laid over them, each checked and resolved.
