@@ -219,7 +219,11 @@ class NodeShell {
   void depart() {
     if (self_.uptime() < next_departure_) return;
     next_departure_ = self_.uptime() + 1s;
-    self_.send(identity_address(), Expel{.name = name_, .force = true, .departing = true});
+    // Its agent calls again at once, and is refused.
+    const Reply<> hang_up([&link = link_](const Result<>& removed) {
+      if (removed) link.send("");
+    });
+    self_.send(identity_address(), Expel{.name = name_, .force = true, .done = hang_up, .departing = true});
   }
 
   void send_desired() {

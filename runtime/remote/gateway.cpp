@@ -140,6 +140,13 @@ class Door {
     return seat == lobby.present.end() || !seat->second->open ? nullptr : seat->second.get();
   }
 
+  void dismiss(const NodeName& node) {
+    if (Visit* visit = find(node)) {
+      visit->open = false;
+      visit->hang_up->fulfill();
+    }
+  }
+
   Lobby lobby;
 
  private:
@@ -164,8 +171,10 @@ class Gateway::Parts {
    public:
     End(Parts& parts, NodeName node) : parts_(parts), node_(std::move(node)) {}
 
+    // An empty message breaks the connection, just as one tells of a break.
     void send(std::string message) override {
       parts_.post([this, message = std::move(message)](Door& door) {
+        if (message.empty()) door.dismiss(node_);
         Visit* visit = door.find(node_);
         if (visit == nullptr) return;
         if (visit->frames->by_calls()) {
@@ -232,12 +241,7 @@ void Gateway::close() { parts_->close(); }
 Link& Gateway::link_to(const NodeName& node) { return parts_->end(node); }
 
 void Gateway::disconnect(const NodeName& node) {
-  parts_->post([node](Door& door) {
-    if (Visit* visit = door.find(node)) {
-      visit->open = false;
-      visit->hang_up->fulfill();
-    }
-  });
+  parts_->post([node](Door& door) { door.dismiss(node); });
 }
 
 void Gateway::spawn(const NodeName& node, const RunKey& run, const SessionRequest& request,

@@ -1,5 +1,6 @@
 """Agents that find Slurm's variables. tests/slurm has them inside real jobs."""
 
+import os
 import signal
 import time
 from datetime import datetime
@@ -63,7 +64,7 @@ def test_only_a_task_that_ends_in_time_is_placed_there(head):
     long = head.submit("true", "--time-limit", "2h")
     head.call("run", "--time-limit", "30m", "--", "true")
     head.call("run", "--", "true")
-    assert head.show(long)["status"] == "Queued" and "allocation" in head.out("why", long)
+    assert head.show(long)["status"] == "Queued" and "could outlast" in head.out("why", long)
 
     head.agent("lasting")
     assert head.finish(long)["replicas"][0]["node"] == "lasting"
@@ -78,17 +79,17 @@ def test_it_drains_and_leaves_before_the_end_and_its_task_goes_on_elsewhere(head
     lodger(head, node="gpu2")
     assert agent.process.wait(120) == 0 and agent.end_time - 60 <= time.time() < agent.end_time
     assert "has left." in agent.output.read_text() and not list(agent.home.iterdir()) and not agent.processes()
-    assert head.finish(task)["status"] == "Succeeded" and "Evicted" in head.out("events", task)
+    assert head.finish(task)["status"] == "Succeeded" and "it was evicted" in head.out("events", task)
     until(lambda: not head.node("gpu1-7"))
 
 
 def test_sigterm_evicts_at_once_and_a_requeued_job_joins_again(head):
     agent = lodger(head)
     head.await_node("gpu1-7", "Ready")
-    task = head.submit("sleep 600")
-    head.reach(task, "Running")
-    assert agent.end(signal.SIGTERM) == 0 and not agent.processes()
-    assert head.finish(task)["reason"] == "Evicted"
+    task = head.submit("trap 'echo saved; exit 1' TERM; touch begun; sleep 600 & wait")
+    until((head.folder / "begun").exists)
+    assert agent.end(signal.SIGTERM) == 0 and "has left." in agent.output.read_text() and not agent.processes()
+    assert head.finish(task)["reason"] == "Evicted" and head.out("logs", task) == "saved\n"
     until(lambda: not head.node("gpu1-7"))
 
     lodger(head)
@@ -96,8 +97,17 @@ def test_sigterm_evicts_at_once_and_a_requeued_job_joins_again(head):
     head.call("run", "--", "true")
 
 
+def test_a_replica_that_slurm_signals_too_has_neither_failed_nor_succeeded(head):
+    agent = lodger(head)
+    task = head.submit("trap 'exit 0' TERM; echo $$ > pid; while :; do sleep 0.01; done")
+    pid = int(until(lambda: head.lines("pid"))[0])
+    head.reach(task, "Running")
+    os.kill(pid, signal.SIGTERM)
+    assert agent.end(signal.SIGTERM) == 0 and head.finish(task)["reason"] == "Evicted"
+
+
 def test_it_leaves_in_time_without_its_controller(head):
-    agent = lodger(head, lasts=16, left=9)
+    agent = lodger(head, lasts=16, left=12)
     head.await_node("gpu1-7", "Ready")
     head.submit(STUBBORN, "--grace", "1h")
     pid = until(lambda: head.lines("pid"))[0]

@@ -58,6 +58,6 @@ def test_the_man_page_has_every_command_and_no_fault(troupe):
     man = subprocess.run(["man", "--warnings", "-l", "-"], input=troupe.out("manual"), capture_output=True, text=True,
                          env={"PATH": os.defpath, "LC_ALL": "C.UTF-8", "MANWIDTH": "120"}, check=True)
     assert not man.stderr and "troupe admin drain [OPTION...] NODE..." in man.stdout and "--time-limit D" in man.stdout
-    commands = re.findall(r"^  ([a-z-]+) ", troupe.out("--help").partition("Example:")[0], re.MULTILINE)
+    commands = re.findall(r"^  ([a-z][a-z-]*) ", troupe.out("--help").partition("Example:")[0], re.MULTILINE)
     assert "doctor" in commands and "manual" not in commands
     assert [command for command in commands if f"\n   troupe {command}" not in man.stdout] == []

@@ -82,6 +82,13 @@ def trains_and_serves(user, prefix):
                                   "--env", "STEPS=1", "--workdir", prefix / "share/troupe")
 
 
+def trains_from_job_files(user, prefix):
+    example = prefix / "share/troupe/examples/spirals"
+    for words in ([example / "train.sbatch"], [example / "pytorchjob.yaml", "--image", ""]):
+        assert "ends with weights" in user.out("run", *words, "--upload", example)
+    until(lambda: not user.processes())
+
+
 def unpack(folder):
     folder.mkdir(parents=True)
     run("tar", "-xf", package("*.tar.gz"), "-C", folder, "--strip-components=1")
@@ -105,6 +112,7 @@ def test_the_deb_installs_works_and_goes(folder):
         assert run(*inside, "find", "/etc/systemd", "-name", "troupe*") == ""
         assert run(*inside, "man", "--where", "troupe") == "/usr/share/man/man1/troupe.1.gz\n"
         with user_of(folder, *inside, f"--wd={folder}/work", *ORDINARY, "troupe") as user:
+            trains_from_job_files(user, Path("/usr"))
             trains_and_serves(user, Path("/usr"))
         run(*inside, "dpkg", "--purge", "troupe")
         assert run(*inside, "find", "/usr/bin", "/usr/share", "/lib/systemd", "-maxdepth", 3, "-name", "*troupe*") == ""

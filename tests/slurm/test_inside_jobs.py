@@ -93,5 +93,6 @@ def test_scancel_evicts_and_leaves_nothing(slurm, head, script):
     slurm.call("scancel", *slurm.live())
     said = srun.communicate(timeout=120)[0]
     assert said.count("has left.") == 2, said
-    assert head.finish(task)["reason"] == "Evicted" and not any(map(alive, head.lines("pids")))
+    assert head.finish(task)["reason"] == "Evicted", head.out("events", task)
+    assert not any(map(alive, head.lines("pids")))
     head.assert_all_gone()

@@ -157,12 +157,16 @@ fi
 constexpr const char* fish_driver = R"(
 function __troupe_at --argument-names wanted
     set -l level
+    set -l before
     for word in (commandline --tokenize --cut-at-cursor --current-process)[2..]
         if test "$word" = --
             set level --
             break
         end
-        contains -- (string join ' ' -- $level $word) $__troupe_levels; and set --append level $word
+        if not contains -- "$before" $__troupe_valued
+            contains -- (string join ' ' -- $level $word) $__troupe_levels; and set --append level $word
+        end
+        set before $word
     end
     test "$level" = "$wanted"
 end
@@ -193,7 +197,13 @@ std::string fish_script() {
     if (!level.words.empty()) rules += text("{} -a '{}'\n", start, join(level.words, " "));
     if (level.files) rules += start + " -F\n";
   }
-  return text("set -g __troupe_levels {}\n{}{}", join(paths, " "), fish_driver, rules);
+  // Only these can come before a command's name.
+  Strings valued;
+  for (const Option& option : common_options()) {
+    if (option.value != nullptr) valued.emplace_back(option.names);
+  }
+  return text("set -g __troupe_levels {}\nset -g -- __troupe_valued {}\n{}{}", join(paths, " "),
+              join(valued, " "), fish_driver, rules);
 }
 
 std::string script_for(std::string_view shell) {

@@ -53,7 +53,7 @@ int examine(const Arguments& arguments) {
     print(render(checks));
     note(problems != 0 ? text("Found {} and {}.", counted(problems, "problem"),
                               counted(count(Level::Warning), "warning"))
-                       : text("Troupe can run here, with {}.", counted(count(Level::Warning), "warning")));
+                       : "Troupe can run here.");
   }
   return problems == 0 ? 0 : 1;
 }

@@ -16,7 +16,8 @@ Workshop::Workshop(const AgentOptions& options, const Membership& membership, Up
                .cache = options.home.cache()},
       caretaker_(setting_, options.home.runs({})),
       host_(setting_, threads_, random_),
-      shipping_(host_, dock_, std::bind_front(&Uplink::ship, &uplink)),
+      shipping_(options.lodger ? static_cast<Host&>(lodger_) : host_, dock_,
+                std::bind_front(&Uplink::ship, &uplink)),
       profile_(detect(options.address.value_or(""))),
       system_(std::make_unique<System>(clock_)) {
   system_->run_agent({.name = name_,
@@ -49,6 +50,7 @@ void Workshop::announce_leaving(Time at) {
   const std::scoped_lock lock(mutex_);
   profile_.leaves_at = leaves_at_ = at;
   system_->describe(name_, profile_, caretaker_.sight().cards);
+  lodger_.signalled(wall_time());
 }
 
 void Workshop::stop_replicas(Duration grace) {

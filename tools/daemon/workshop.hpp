@@ -6,6 +6,7 @@
 #include "runtime/remote/uplink.hpp"
 #include "tools/daemon/agent.hpp"
 #include "tools/daemon/caretaker.hpp"
+#include "tools/daemon/lodger_host.hpp"
 #include "tools/daemon/membership.hpp"
 
 namespace troupe {
@@ -21,6 +22,7 @@ class Workshop : public Pinned {
 
   // Tells the controller if the machine, or the address at which it is reached, has changed.
   void look_again(const std::optional<std::string>& address);
+  // After Slurm's signal.
   void announce_leaving(Time at);
 
   // While the actors still report how they end.
@@ -43,6 +45,7 @@ class Workshop : public Pinned {
   Caretaker caretaker_;
   HostThreads threads_;
   ProcessHost host_;
+  LodgerHost lodger_{host_, threads_.control};
   FileDock dock_{host_};
   ShippingHost shipping_;
   std::mutex mutex_;

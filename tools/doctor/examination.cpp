@@ -15,6 +15,7 @@
 #include "runtime/posix/disk_use.hpp"
 #include "runtime/posix/sockets.hpp"
 #include "runtime/sandbox/mounts.hpp"
+#include "runtime/tls/issuer.hpp"
 #include "runtime/views/cluster_view.hpp"
 #include "tools/client/client.hpp"
 #include "tools/daemon/late_libraries.hpp"
@@ -144,10 +145,11 @@ JoinFacts examine_join(const HostPort& address, const std::optional<Certificate>
   const auto socket = connect_tcp(address, patience);
   if (!socket) return {.address = address.describe(), .obstacle = socket.error().message};
   const std::vector<Certificate> chain = presented_by(socket->get(), patience);
-  if (chain.empty() || chain.front().value.find(controller_name) == std::string::npos) {
+  // The API's port shows the authority's certificate too.
+  if (chain.size() != 1 || chain.front().value.find(controller_name) == std::string::npos) {
     return {.address = address.describe(), .answer = Stranger};
   }
-  const bool expected = !authority || chain.back() == *authority;
+  const bool expected = !authority || issued_by(chain.front(), *authority);
   return {.address = address.describe(), .answer = expected ? Controller : OtherCluster};
 }
 

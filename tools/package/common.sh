@@ -22,6 +22,7 @@ trap 'rm -rf "$work"' EXIT
 install_into() {
   DESTDIR=$1 cmake --install "$build" --prefix "$2" >/dev/null
   chmod -R u+w,go-w,a+rX "$1"
+  grep -rlZ '^#!/' "$1$2/share/troupe/examples" --include='*.sbatch' | xargs -0r chmod +x
   strip --remove-section=.comment "$1$2/bin/troupe"
 }
 
