@@ -83,7 +83,7 @@ class FlushLater {
 namespace detail {
 
 template <class Shell>
-struct Holder {
+struct ShellHolder {
   std::unique_ptr<Shell> shell;
   std::shared_ptr<Meter> meter;
   const Clock* clock = nullptr;
@@ -119,7 +119,7 @@ void start_actor(Directory& directory, const Address<Accepts<Messages...>>& addr
                  const std::string& parent, const Arguments&... arguments) {
   using Interface = Accepts<Messages...>;
   using Handle = typename Interface::Handle;
-  using Actor = typename Handle::template stateful_base<detail::Holder<Shell>>;
+  using Actor = typename Handle::template stateful_base<detail::ShellHolder<Shell>>;
   if (directory.incarnation(address.name) != Incarnation{}) return;
   directory.start(
       address.name, parent,
@@ -135,7 +135,7 @@ void start_actor(Directory& directory, const Address<Accepts<Messages...>>& addr
                   });
               actor->state.shell = std::make_unique<Shell>(self, arguments...);
               // Every handler of every actor keeps a copy of what it captures.
-              detail::Holder<Shell>* held = &actor->state;
+              detail::ShellHolder<Shell>* held = &actor->state;
               held->meter = meter;
               held->clock = &self.directory().clock();
               return {[](Mail<Crash>& /*mail*/) -> void { throw std::runtime_error(planned_crash); },

@@ -35,7 +35,8 @@ class JournalShell {
     }
     vitals_.syncs.add(self_.uptime() - began_);
     if (!written.result) ++vitals_.failed_syncs;
-    if (written.result) announce(std::move(committed));
+    // A write that failed may have been stored all the same, and be the last of its task.
+    announce(std::move(committed));
     advance();
   }
 

@@ -176,6 +176,7 @@ void write_changes(Batch& batch, const Task& task, const Changes& changes, Index
 
 void write_removals(Batch& batch, const Snapshot& snapshot, const std::set<TaskId>& tasks) {
   TaskReader reader(snapshot);
+  std::set<PlanDigest> plans;
   for (const TaskId id : tasks) {
     const auto task = reader.task(id);
     if (!task) continue;
@@ -185,14 +186,18 @@ void write_removals(Batch& batch, const Snapshot& snapshot, const std::set<TaskI
     }
     if (!task->attempts.empty()) remove_series(batch, snapshot, task->state);
     for (const auto& key : index_keys(*task)) batch.push_back({.key = key});
+    plans.insert(task->state.plan);
+    batch.push_back({.key = keys::removal(id), .value = ""});
+    batch.push_back({.key = keys::unfiled_task(id), .value = ""});
+  }
+  // Once for each, since all members of an array have the same.
+  for (const PlanDigest& plan : plans) {
     bool shared = false;
-    scan_index(snapshot, Index::Plan, {task->state.plan.value}, true, [&](TaskId other) {
+    scan_index(snapshot, Index::Plan, {plan.value}, true, [&](TaskId other) {
       shared = !tasks.contains(other);
       return !shared;
     });
-    if (!shared) batch.push_back({.key = keys::plan(task->state.plan)});
-    batch.push_back({.key = keys::removal(id), .value = ""});
-    batch.push_back({.key = keys::unfiled_task(id), .value = ""});
+    if (!shared) batch.push_back({.key = keys::plan(plan)});
   }
 }
 

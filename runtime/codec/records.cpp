@@ -110,10 +110,10 @@ static TaskState get(schema::TaskState::Reader in) {
           .parent = if_set(TaskId{in.getParent()}),
           .image = {get(in.getImage())},
           .cloned = in.getCloned(),
-          .after = get_each(in.getAfter(), dependency),
-          .members = in.getMembers(),
-          .member = in.hasMember() ? std::optional(get(in.getMember())) : std::nullopt,
           .awaits_turn = in.getAwaitsTurn(),
+          .members = in.getMembers(),
+          .after = get_each(in.getAfter(), dependency),
+          .member = in.hasMember() ? std::optional(get(in.getMember())) : std::nullopt,
           .eligible_at = if_set(time_at(in.getEligibleAt()))};
 }
 

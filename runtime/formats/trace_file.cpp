@@ -44,6 +44,8 @@ std::optional<std::int64_t> number_in(const CsvRow& row, std::string_view column
 std::string key_in(const CsvRow& row, std::string_view column, std::set<std::string>& seen) {
   std::string key(row[column]);
   if (key.empty()) row.refuse(column, "it is empty; give each row one");
+  if (lower(key) == "total" || lower(key) == "sum")
+    row.refuse(column, "this is a spreadsheet's row of sums; remove it");
   if (!seen.insert(key).second) {
     row.refuse(column, in_quotes(key) + " is in an earlier row too; make it unique");
   }

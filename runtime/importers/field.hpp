@@ -7,7 +7,7 @@
 namespace troupe {
 
 // What has been looked at in a file's manifests, and whether all that is below it counts too.
-struct Reading {
+struct Perusal {
   Notes& notes;
   std::map<const Value*, bool> seen;
 };
@@ -15,7 +15,7 @@ struct Reading {
 // A place in a manifest, which may hold nothing. Whatever no Field has reached is named in a warning.
 class Field {
  public:
-  Field(const Value& document, Reading& reading)
+  Field(const Value& document, Perusal& reading)
       : value_(&document), position_(document.position), reading_(&reading) {}
 
   explicit operator bool() const { return value_ != nullptr && !value_->is_null(); }
@@ -59,7 +59,7 @@ class Field {
   const Value* value_;
   Position position_;  // Of the nearest that is there.
   std::string path_;
-  Reading* reading_;
+  Perusal* reading_;
 };
 
 }  // namespace troupe

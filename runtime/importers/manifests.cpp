@@ -48,7 +48,7 @@ void read_metadata(Draft& draft) {
 }  // namespace
 
 std::vector<Value> import_manifests(const std::vector<Value>& documents, Notes& notes) {
-  Reading reading{.notes = notes};
+  Perusal reading{.notes = notes};
   std::vector<Field> neighbours;
   std::vector<Value> tasks;
   for (const Value& document : documents) {

@@ -142,9 +142,9 @@ void import_ray_job(Draft& draft) {
   if (entry.empty()) spec["entrypoint"].fault("it is missing; give the command that the job runs");
   Strings words{"ray", "job", "submit"};
   std::ranges::copy(submit_options(spec), std::back_inserter(words));
-  words.insert(words.end(), {"--", "bash", "-c", entry});
-  draft.task.roles.emplace_back("submitter", RoleRequest{.resources = {.cpus = Cpus{100}},
-                                                         .command = Command{.script = shell_words(words)}});
+  draft.task.roles.emplace_back(
+      "submitter", RoleRequest{.resources = {.cpus = Cpus{100}},
+                               .command = Command{.script = text("{} -- {}", shell_words(words), entry)}});
   spec["submissionMode"].take();
   if (!spec["shutdownAfterJobFinishes"].is_true()) {
     spec["shutdownAfterJobFinishes"].warn("the cluster ends with its job; --debug-hold keeps it for a while");

@@ -38,10 +38,10 @@ Task admit(Applicant applicant, TaskId id, Time now, Changes& changes) {
                       .updated_at = now,
                       .parent = applicant.parent,
                       .cloned = applicant.cloned,
-                      .after = std::move(applicant.after),
+                      .awaits_turn = applicant.awaits_turn,
                       .members = applicant.members,
-                      .member = applicant.member,
-                      .awaits_turn = applicant.awaits_turn},
+                      .after = std::move(applicant.after),
+                      .member = applicant.member},
             .plan = std::move(applicant.plan)};
   task.state.reached.set(static_cast<std::size_t>(Status::Pending));
   TaskEditor editor(task, now, changes);

@@ -57,11 +57,11 @@ struct TaskState {
   std::optional<TaskId> parent;  // The task that it is a resubmission or a clone of.
   ImageDigest image;             // What its tag stood for when it was first placed.
   bool cloned = false;
-  std::vector<Dependency> after;
+  bool awaits_turn = false;   // Its array has not let it queue yet.
   std::uint32_t members = 0;  // Of an array.
+  std::vector<Dependency> after;
   std::optional<ArrayPlace> member;
-  bool awaits_turn = false;         // Its array has not let it queue yet.
-  std::optional<Time> eligible_at;  // When the last of those ceased to hold it back.
+  std::optional<Time> eligible_at;  // When its array and its dependencies ceased to hold it back.
   friend bool operator==(const TaskState&, const TaskState&) = default;
 
   [[nodiscard]] bool is_array() const { return origin == Origin::Array; }

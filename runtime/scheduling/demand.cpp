@@ -6,6 +6,22 @@
 
 namespace troupe {
 
+namespace {
+
+Shape::Part part_of(const Role& role, const Spec* spec, const Footprint& footprint, Bounds bounds) {
+  bounds.models = spec != nullptr ? spec->gpu_models : role.gpu_models;
+  bounds.only = role.node;
+  if (spec != nullptr && footprint.exclusive) bounds.whole = spec->resources;
+  // Nodes are often denied or set aside because they are suspect, which is what a probe is for.
+  if (role.node) bounds.policies.clear();
+  return {.role = role.name,
+          .replicas = role.replicas,
+          .size = spec != nullptr ? spec->resources : role.resources,
+          .bounds = std::move(bounds)};
+}
+
+}  // namespace
+
 Shape shape_of(const TaskPlan& plan, const UserName& owner, const NodeRules& rules,
                const Leanings& leanings) {
   Bounds common{.exclude = plan.exclude,
@@ -23,16 +39,7 @@ Shape shape_of(const TaskPlan& plan, const UserName& owner, const NodeRules& rul
     auto& [name, parts] = shape.candidates.emplace_back();
     if (spec != nullptr) name = spec->name;
     for (const Role& role : plan.roles) {
-      const bool sized = spec != nullptr && role.from_spec;
-      parts.push_back({.role = role.name,
-                       .replicas = role.replicas,
-                       .size = sized ? spec->resources : role.resources,
-                       .bounds = common});
-      parts.back().bounds.models = sized ? spec->gpu_models : role.gpu_models;
-      parts.back().bounds.only = role.node;
-      if (sized && plan.footprint.exclusive) parts.back().bounds.whole = spec->resources;
-      // Nodes are often denied or set aside because they are suspect, which is what a probe is for.
-      if (role.node) parts.back().bounds.policies.clear();
+      parts.push_back(part_of(role, role.from_spec ? spec : nullptr, plan.footprint, common));
     }
   };
   for (const Spec& spec : plan.specs) add(&spec);

@@ -26,7 +26,7 @@ std::optional<std::int64_t> within(std::string_view written, std::int64_t most) 
   return number && *number >= 0 && *number <= most ? number : std::nullopt;
 }
 
-std::optional<std::int64_t> number_in(const Variables& variable, const char* name, std::int64_t most) {
+std::optional<std::int64_t> number_in(const VariableOf& variable, const char* name, std::int64_t most) {
   const std::string value = variable(name);
   const auto number = within(value, most);
   if (!number && !value.empty()) refuse(name, value, text("a whole number up to {}", most));
@@ -34,7 +34,7 @@ std::optional<std::int64_t> number_in(const Variables& variable, const char* nam
 }
 
 // "72(x2),36" has the counts of three nodes.
-std::int64_t cpus_of_node(const Variables& variable) {
+std::int64_t cpus_of_node(const VariableOf& variable) {
   constexpr const char* name = "SLURM_JOB_CPUS_PER_NODE";
   const std::string value = variable(name);
   if (value.empty()) return 0;
@@ -51,14 +51,14 @@ std::int64_t cpus_of_node(const Variables& variable) {
   refuse(name, value, "a list such as 72(x2),36 that has this node");
 }
 
-std::int64_t cpus_in(const Variables& variable) {
+std::int64_t cpus_in(const VariableOf& variable) {
   if (const auto count = number_in(variable, "SLURM_CPUS_ON_NODE", most_counted)) return *count;
   const std::int64_t listed = cpus_of_node(variable);
   return listed != 0 ? listed : number_in(variable, "SLURM_CPUS_PER_TASK", most_counted).value_or(0);
 }
 
 // Where Slurm hides the other cards, only CUDA's variable has the numbers under which these are seen.
-Strings gpus_in(const Variables& variable, std::optional<std::int64_t> count) {
+Strings gpus_in(const VariableOf& variable, std::optional<std::int64_t> count) {
   Strings gpus;
   if (count == 0) return gpus;
   for (const char* name : {"CUDA_VISIBLE_DEVICES", "SLURM_STEP_GPUS", "SLURM_JOB_GPUS"}) {
@@ -73,7 +73,7 @@ Strings gpus_in(const Variables& variable, std::optional<std::int64_t> count) {
 }
 
 // 0 stands for all that the node has.
-std::optional<Bytes> memory_in(const Variables& variable, std::int64_t cpus, std::int64_t gpus) {
+std::optional<Bytes> memory_in(const VariableOf& variable, std::int64_t cpus, std::int64_t gpus) {
   using Share = std::pair<const char*, std::int64_t>;
   for (const auto& [name, times] :
        {Share{"SLURM_MEM_PER_NODE", 1}, Share{"SLURM_MEM_PER_CPU", cpus}, Share{"SLURM_MEM_PER_GPU", gpus}}) {
@@ -95,7 +95,7 @@ Term term_of(Time start, std::optional<std::int64_t> end) {
   return {.start = start, .end = time_of(*end)};
 }
 
-Allocation allocation_in(const Variables& variable, Time now) {
+Allocation allocation_in(const VariableOf& variable, Time now) {
   const std::int64_t cpus = cpus_in(variable);
   const auto gpus = number_in(variable, "SLURM_GPUS_ON_NODE", most_gpus);
   Allocation allocation{.job = variable("SLURM_JOB_ID"),
@@ -114,7 +114,7 @@ Allocation allocation_in(const Variables& variable, Time now) {
   return allocation;
 }
 
-Departure departure_within(Time first, Duration margin) {
+Farewell farewell_within(Time first, Duration margin) {
   return {.evict = first,
           .stop = first + (margin / 4),
           .kill = first + (margin * 3 / 4),
@@ -123,7 +123,7 @@ Departure departure_within(Time first, Duration margin) {
 
 }  // namespace
 
-Result<std::optional<Allocation>> read_allocation(const Variables& variable, Time now) {
+Result<std::optional<Allocation>> read_allocation(const VariableOf& variable, Time now) {
   if (variable("SLURM_JOB_ID").empty() || !variable("TROUPE_TASK").empty()) return std::nullopt;
   return guarded([&] { return std::optional(allocation_in(variable, now)); });
 }
@@ -139,16 +139,16 @@ std::optional<Term> read_term(std::string_view listing, const std::string& job) 
   return std::nullopt;
 }
 
-std::optional<Departure> departure_for(const Term& term) {
+std::optional<Farewell> farewell_for(const Term& term) {
   if (!term.end) return std::nullopt;
   const Duration margin =
       std::chrono::floor<std::chrono::seconds>(std::clamp<Duration>((*term.end - term.start) / 4, 1s, 60s));
-  return departure_within(*term.end - margin, margin);
+  return farewell_within(*term.end - margin, margin);
 }
 
-Departure departure_at_once(const std::optional<Departure>& planned, Time now) {
+Farewell farewell_at_once(const std::optional<Farewell>& planned, Time now) {
   // Slurm's KillWait is 30 s by default.
-  Departure sudden = departure_within(now, 20s);
+  Farewell sudden = farewell_within(now, 20s);
   if (planned && planned->evict <= now && planned->give_up <= sudden.give_up) return *planned;
   // So that it has passed on a controller whose clock is behind.
   sudden.evict -= 30s;

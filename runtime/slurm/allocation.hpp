@@ -28,25 +28,25 @@ struct Allocation {
 };
 
 // An unset variable is empty.
-using Variables = std::function<std::string(const char*)>;
+using VariableOf = std::function<std::string(const char*)>;
 
 // None outside a job, and in a task of Troupe's, whose SLURM_* variables are Troupe's own.
-Result<std::optional<Allocation>> read_allocation(const Variables& variable, Time now);
+Result<std::optional<Allocation>> read_allocation(const VariableOf& variable, Time now);
 
 inline constexpr const char* squeue_format = "%A %S %e";
 // From lines in that format, with times in seconds since 1970. An array's id lists its other members too.
 std::optional<Term> read_term(std::string_view listing, const std::string& job);
 
 // The steps by which a node is gone before Slurm kills what is left.
-struct Departure {
+struct Farewell {
   Time evict;    // The controller ends its tasks.
   Time stop;     // The agent does so itself, in case the controller cannot be reached.
   Time kill;     // Whatever their grace.
   Time give_up;  // It waits no longer to be removed.
 };
 
-std::optional<Departure> departure_for(const Term& term);
+std::optional<Farewell> farewell_for(const Term& term);
 // After Slurm's SIGTERM. It is no later than the `planned` one.
-Departure departure_at_once(const std::optional<Departure>& planned, Time now);
+Farewell farewell_at_once(const std::optional<Farewell>& planned, Time now);
 
 }  // namespace troupe

@@ -27,7 +27,7 @@ def test_an_array_keeps_to_its_limit_across_a_crash_and_fails_as_its_member_did(
     cluster.up()
     until(lambda: members(cluster, array) == ["Running", "Failed", "Running", "Queued"])
     until(lambda: cluster.show("sweep")["message"] == "0 of 4 members succeeded, 1 failed, 2 running, 1 waiting")
-    assert sorted(task["id"] for task in cluster.json("top")) == [array + 1, array + 3]
+    assert sorted(task["id"] for task in cluster.json("top")) == [array + 1, array + 3, array + 4]
     cluster.open("all")
     assert f"troupe why {array + 2}" in cluster.call("wait", array, status=7).stderr
     assert sorted(cluster.lines("begun")) == ["10", "20", "30", "40"]
@@ -142,8 +142,12 @@ def test_an_array_sends_one_alert_for_its_end(cluster):
     array = submit(cluster, "false", array="0-2")
     cluster.finish(array)
     last = cluster.finish(cluster.submit("false"))["id"]
-    told = until(lambda: (tasks := {each["task"] for each in cluster.json("alert", "events")}) >= {array, last} and tasks)
-    assert told == {array, last}
+
+    def told():
+        return {each["task"] for each in cluster.json("alert", "events")}
+
+    until(lambda: told() >= {array, last})
+    assert told() == {array, last}
 
 
 def test_a_restored_array_waits_until_it_is_released(site):

@@ -219,3 +219,23 @@ def test_a_home_of_store_format_3_opens_whole(troupe):
     # Its tasks and its secret are root's.
     if os.geteuid() == 0:
         assert troupe.out("logs", int(troupe.out("resubmit", 1)), "-f") == "snapshot\nhsifdrows\n"
+
+
+def test_a_home_of_store_format_4_opens_whole(troupe):
+    with tarfile.open(ROOT / "tests/fixtures/home-format-4.tar.gz") as archive:
+        archive.extractall(troupe.home)
+    troupe.up()
+    assert [(task["array"]["index"], task["exit_code"]) for task in troupe.json("ls", 1)] == [(1, 1), (0, 0)]
+    assert [line["text"] for line in troupe.json("logs", 1)] == ["member 0", "member 1"]
+    assert [troupe.show(task)["reason"] for task in (4, 5, 6, 7)] == [
+        "DependencyFailed", "Held", "Dependency", "ArrayLimit"]
+    assert [(each["on"], each["met"]) for each in troupe.show(6)["after"]] == [("success", False), ("any", True)]
+    assert [troupe.show(5)["configuration"][key] for key in ("exclusive", "nodes")] == [True, ["n2"]]
+    boxed = troupe.show(9)["configuration"]
+    assert [boxed["args"], boxed["init"], boxed["files"], boxed["mounts"][0]["only"], boxed["hang_timeout"]] == [
+        {"worker": ["x"]}, {"worker": ["fetch"]}, ["/etc/note"], ["fetch"], None]
+    assert troupe.json("admin", "verify")["problems"] == []
+    # Its tasks are root's.
+    if os.geteuid() == 0:
+        troupe.call("release", 5)
+        assert troupe.out("logs", 6, "-f").splitlines()[1::2] == ["a2 2", "a4 2"]

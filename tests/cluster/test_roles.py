@@ -73,7 +73,8 @@ def test_a_task_succeeds_once_all_replicas_of_its_decider_have(cluster):
     until(lambda: [each["status"] for each in cluster.show(task)["replicas"]] == ["Running", "Succeeded", "Running"])
     cluster.open("go")
     shown = cluster.finish(task)
-    assert [each["status"] for each in (shown, *shown["replicas"])] == ["Succeeded", "Stopped", "Succeeded", "Succeeded"]
+    assert shown["status"] == "Succeeded"
+    assert [each["status"] for each in shown["replicas"]] == ["Stopped", "Succeeded", "Succeeded"]
 
 
 @pytest.mark.parametrize("code, attempts", [(127, 1), (130, 2)])

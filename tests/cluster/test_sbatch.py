@@ -1,5 +1,6 @@
 import re
 
+import images
 from harness import ROOT, gate, until
 from test_example import weights
 
@@ -84,6 +85,11 @@ def test_a_stop_reaches_each_process_once_and_its_last_words_are_kept(cluster):
     assert sorted(log_of(cluster, task)) == ["bye", "bye", "term", "term"]
 
 
+def test_a_script_runs_in_its_own_folder_and_knows_where_it_was_submitted(cluster):
+    task = submit(cluster, "-D /usr", "pwd; echo $SLURM_SUBMIT_DIR")
+    assert log_of(cluster, task) == ["/usr", str(cluster.folder)]
+
+
 def test_mpirun_in_a_script_uses_its_nodes(cluster):
     task = submit(cluster, "-N 2 --ntasks-per-node=2", "mpirun printenv TROUPE_NODE | sort")
     assert log_of(cluster, task) == ["n1", "n1", "n2", "n2"]
@@ -94,3 +100,19 @@ def test_a_dry_run_prints_a_task_file_that_runs_the_same(cluster):
     printed = cluster.call("submit", "-", "--dry-run", input=script)
     assert re.fullmatch(r"troupe: warning: stdin:2: --mail-type: ignored.*\n", printed.stderr)
     assert log_of(cluster, cluster.submit_file(printed.stdout.decode())) == ["0", "1", "2"]
+
+
+def test_srun_reaches_other_hosts_by_the_addresses_that_the_script_sees(site, network):
+    site.open_up(listen="192.0.2.1:7421")
+    for number in (1, 2):
+        site.agent(f"n{number}", prefix=network.prefix(number))
+    task = submit(site, "-N 2", """for host in $(scontrol show hostnames); do
+        srun -n1 -w $host sh -c 'echo $SLURMD_NODENAME $TROUPE_NODE $PET_RDZV_CONF'; done""")
+    assert log_of(site, task) == ["192.0.2.1 n1 is_host=1", "192.0.2.2 n2"]
+
+
+@images.needs_static_guest
+def test_a_script_and_its_steps_run_inside_an_image(cluster):
+    image = images.build(cluster.folder / "image", {**images.busybox(), "mark": b"inside\n"}, Env=["PATH=/bin"])
+    task = cluster.submit_file("#!/bin/sh\n#SBATCH -N 2\nsrun cat /mark\n", "--image", image)
+    assert log_of(cluster, task) == ["inside", "inside"]

@@ -1,3 +1,4 @@
+import json
 import re
 from pathlib import Path
 
@@ -74,3 +75,15 @@ def test_the_submitter_may_be_on_another_machine_and_a_worker_may_prepare_first(
     assert counted(site, task) == [0, 0, 1, 1]
     assert len({replica["node"] for replica in site.show(task)["replicas"]}) == 3
     assert "prepared" in site.out("logs", task, "--replica", 1)
+
+
+def test_a_rayjob_manifest_runs_with_its_runtime_environment_and_start_options(cluster):
+    pod = {"template": {"spec": {"containers": [{"name": "ray"}]}}}
+    spec = {"entrypoint": """python3 -c "import os, ray; ray.init(); print('got', os.environ['WORD'], """
+                          """ray.cluster_resources()['disk'])" """,
+            "runtimeEnvYAML": "env_vars: {WORD: '007'}",
+            "rayClusterSpec": {"headGroupSpec": pod, "workerGroupSpecs": [
+                {"groupName": "disks", "replicas": 1, "rayStartParams": {"resources": """'{"disk": 3}'"""}, **pod}]}}
+    task = cluster.submit_file(json.dumps({"apiVersion": "ray.io/v1", "kind": "RayJob", "spec": spec}))
+    status, log = cluster.finish(task)["status"], cluster.out("logs", task)
+    assert status == "Succeeded" and "got 007 3.0" in log, log

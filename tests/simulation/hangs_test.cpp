@@ -49,9 +49,10 @@ TEST_CASE("a slow checkpoint raises no alarm, and its pool learns of it") {
   CHECK(count_events(simulation, id, "Stalled") == 0);
 }
 
-TEST_CASE("without fault tolerance a hang is only shown, also after a restart of the controller") {
+TEST_CASE("unless hangs are to be recovered, a hang is only shown, also after a restart of the controller") {
   Simulation simulation(1, 3, true);
-  const TaskId id = simulation.submit(gang("MS: 2000000, STEPS: 5", ""));
+  const TaskId id = simulation.submit(gang(
+      "MS: 2000000, STEPS: 5", GENERATE("", "fault_tolerance: {hang_timeout: 20s, recover_hangs: false}")));
   simulation.run_for(6min);
   CHECK(simulation.task(id).state.substatus == Substatus::Stalled);
   simulation.kill();

@@ -314,10 +314,10 @@ TEST_CASE("every record survives the codec") {
                                  .parent = maybe(TaskId{number()}),
                                  .image = {word()},
                                  .cloned = flag(),
-                                 .after = {{.task = {number()}, .on = choice<Outcome>(), .met = flag()}},
-                                 .members = number(),
-                                 .member = maybe(array_place()),
                                  .awaits_turn = flag(),
+                                 .members = number(),
+                                 .after = {{.task = {number()}, .on = choice<Outcome>(), .met = flag()}},
+                                 .member = maybe(array_place()),
                                  .eligible_at = maybe(moment())}));
     RC_ASSERT(survives(
         Attempt{.number = {number()},

@@ -82,14 +82,15 @@ TEST_CASE("a dependency is met, stays open or fails the task, by what the other 
       other.task = {1};
       give(task, Tidings{{other}});
       const bool failed = task.state.status == Failed && task.state.cause.reason == Reason::DependencyFailed;
-      found += wants_room(task) ? '+' : "?-"[failed ? 1 : 0];
+      const char otherwise = failed ? '-' : '.';
+      found += wants_room(task) ? '+' : otherwise;
     }
     return found;
   };
-  CHECK(fates(Outcome::Success) == "??+---");
-  CHECK(fates(Outcome::Failure) == "??-++-");
-  CHECK(fates(Outcome::Any) == "??++++");
-  CHECK(fates(Outcome::Start) == "?+++++");
+  CHECK(fates(Outcome::Success) == "..+---");
+  CHECK(fates(Outcome::Failure) == "..-++-");
+  CHECK(fates(Outcome::Any) == "..++++");
+  CHECK(fates(Outcome::Start) == ".+++++");
 }
 
 TEST_CASE("however late an array hears of its members, it keeps to its limit and ends as they did") {

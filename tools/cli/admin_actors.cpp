@@ -36,12 +36,12 @@ int actors(const Arguments& arguments) {
     rows.push_back({actor.name, actor.kind(), actor.node.empty() ? "controller" : actor.node,
                     text("{}", actor.mailbox), text("{}", actor.handled), text("{}", actor.restarts)});
   }
-  const std::vector<Column> columns{{.title = "ACTOR", .elastic = true},
-                                    {.title = "KIND", .dispensable = 2},
-                                    {.title = "LIVES ON", .elastic = true},
-                                    {.title = "MAILBOX"},
-                                    {.title = "HANDLED"},
-                                    {.title = "RESTARTS", .dispensable = 1}};
+  const std::vector<TableColumn> columns{{.title = "ACTOR", .elastic = true},
+                                         {.title = "KIND", .dispensable = 2},
+                                         {.title = "LIVES ON", .elastic = true},
+                                         {.title = "MAILBOX"},
+                                         {.title = "HANDLED"},
+                                         {.title = "RESTARTS", .dispensable = 1}};
   arguments.json() ? print_json(list) : print(render_table(columns, std::move(rows), Style::of_stdout()));
   for (const auto& [node, problem] : findings.state) {
     note(text("troupe: warning: the actors on {} are left out: {}", node, problem));

@@ -73,7 +73,7 @@ std::string shown(const std::optional<Measure>& measure, Unit unit) {
 
 std::string series_table(const std::vector<SeriesView>& series, const Strings& titles,
                          const std::vector<Strings>& labels) {
-  std::vector<Column> columns;
+  std::vector<TableColumn> columns;
   for (const std::string& title : titles) columns.push_back({.title = title});
   columns.insert(columns.end(), {{.title = "METRIC"},
                                  {.title = "LAST"},

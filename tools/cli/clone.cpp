@@ -102,7 +102,7 @@ int clone(const Arguments& given) {
 
   std::string head = "# Save this to submit it, or empty it to give up.\n";
   for (const MountObstacle& obstacle : obstacles) head += "# Replace " + printable(describe(obstacle)) + "\n";
-  const Draft draft(head + to_yaml(to_value(read_here(document).request)));
+  const EditedFile draft(head + to_yaml(to_value(read_here(document).request)));
   auto status = guarded([&] {
     const auto documents = must(parse_documents(read_input(draft.path()), draft.path()));
     if (documents.size() > 1)

@@ -11,7 +11,7 @@
 
 namespace troupe {
 
-Draft::Draft(const std::string& content) {
+EditedFile::EditedFile(const std::string& content) {
   std::error_code none;
   std::string name = std::filesystem::temp_directory_path(none) / "troupe-clone-XXXXXX.yaml";
   if (!Fd(mkstemps(name.data(), 5))) throw Failure(system_failure("cannot create " + name).value());
@@ -35,6 +35,6 @@ Draft::Draft(const std::string& content) {
            std::filesystem::exists(path_) ? ", and your changes are in " + name : ""));
 }
 
-void Draft::discard() const { unlink(path_.c_str()); }
+void EditedFile::discard() const { unlink(path_.c_str()); }
 
 }  // namespace troupe

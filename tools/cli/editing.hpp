@@ -5,10 +5,10 @@
 namespace troupe {
 
 // A file in the user's editor. It is deleted only by `discard`, so that no failure loses what was typed.
-class Draft {
+class EditedFile {
  public:
   // Returns when the editor has ended. It throws Failure.
-  explicit Draft(const std::string& content);
+  explicit EditedFile(const std::string& content);
 
   [[nodiscard]] const Path& path() const { return path_; }
   void discard() const;

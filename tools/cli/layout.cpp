@@ -76,7 +76,7 @@ Widths shrunk(Widths widths, std::size_t room, const std::function<std::size_t(s
 }
 
 // Cuts elastic columns a little, then leaves out dispensable ones, then cuts whatever is widest.
-Widths fit(const std::vector<Column>& columns, Widths widths, std::size_t room) {
+Widths fit(const std::vector<TableColumn>& columns, Widths widths, std::size_t room) {
   const auto elastic_to = [&](std::size_t floor) {
     return [&, floor](std::size_t index) { return columns[index].elastic ? floor : room; };
   };
@@ -108,10 +108,10 @@ std::size_t display_width(std::string_view content) {
   return width;
 }
 
-std::string render_table(std::vector<Column> columns, std::vector<Strings> rows, const Style& style,
+std::string render_table(std::vector<TableColumn> columns, std::vector<Strings> rows, const Style& style,
                          std::size_t indent) {
   Strings& titles = *rows.emplace(rows.begin());
-  for (Column& column : columns) titles.push_back(std::move(column.title));
+  for (TableColumn& column : columns) titles.push_back(std::move(column.title));
   std::vector<std::size_t> widths(columns.size());
   for (Strings& row : rows) {
     for (std::size_t index = 0; index < row.size(); ++index) {

@@ -9,7 +9,7 @@
 // Text for people. Every cell and line is made printable here.
 namespace troupe {
 
-struct Column {
+struct TableColumn {
   std::string title;
   unsigned dispensable = 0;  // In a narrow terminal the highest goes first; 0 stays.
   bool elastic = false;      // It may be cut short.
@@ -25,7 +25,7 @@ struct Style {
 
 std::size_t display_width(std::string_view content);
 
-std::string render_table(std::vector<Column> columns, std::vector<Strings> rows, const Style& style,
+std::string render_table(std::vector<TableColumn> columns, std::vector<Strings> rows, const Style& style,
                          std::size_t indent = 0);
 
 // Breaks at spaces. The first line starts with `lead`, and the others line up under its end.

@@ -197,7 +197,7 @@ int print_tasks(const Arguments& arguments, const std::string& path) {
        arguments.json() ? std::span<const Value>() : std::span<const Value>(page->items.items)) {
     add_row(task_row_of(from_value<TaskView>(item)));
   }
-  std::vector<Column> columns;
+  std::vector<TableColumn> columns;
   for (const Choice& choice : chosen) {
     const std::string title = choice.title;
     columns.push_back({.title = title,

@@ -46,7 +46,7 @@ int remove_each(const Arguments& arguments, const std::string& path, std::string
   return outcomes.finish();
 }
 
-void print_listing(const Arguments& arguments, const Value& reply, std::vector<Column> columns,
+void print_listing(const Arguments& arguments, const Value& reply, std::vector<TableColumn> columns,
                    std::vector<Strings> rows, std::string_view if_none) {
   if (arguments.json()) {
     print_json(reply);

@@ -35,7 +35,7 @@ int remove_each(const Arguments& arguments, const std::string& path, std::string
                 std::string_view what);
 
 // The reply as JSON, or as a table, or else a note that it is empty.
-void print_listing(const Arguments& arguments, const Value& reply, std::vector<Column> columns,
+void print_listing(const Arguments& arguments, const Value& reply, std::vector<TableColumn> columns,
                    std::vector<Strings> rows, std::string_view if_none);
 
 }  // namespace troupe

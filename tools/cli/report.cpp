@@ -28,7 +28,7 @@ std::string hours(double gpu_hours) {
 }
 
 void print_table(const Strings& titles, std::vector<Strings> rows) {
-  std::vector<Column> columns;
+  std::vector<TableColumn> columns;
   columns.reserve(titles.size());
   for (const std::string& title : titles) columns.push_back({.title = title});
   if (!rows.empty()) print("\n" + render_table(std::move(columns), std::move(rows), Style::of_stdout()));

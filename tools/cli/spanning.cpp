@@ -64,8 +64,8 @@ Page fetch_page(const Arguments& arguments, const std::string& path) {
   return page;
 }
 
-void print_page(const Arguments& arguments, Page page, std::vector<Column> columns, std::vector<Strings> rows,
-                std::string_view if_none) {
+void print_page(const Arguments& arguments, Page page, std::vector<TableColumn> columns,
+                std::vector<Strings> rows, std::string_view if_none) {
   if (arguments.json()) {
     for (const auto& [name, why] : page.silent)
       page.items.items.push_back(Value::map({{"context", Value::of(name)}, {"error", Value::of(why)}}));
@@ -79,7 +79,7 @@ void print_page(const Arguments& arguments, Page page, std::vector<Column> colum
   }
   if (arguments.has("--csv")) {
     Strings titles;
-    for (const Column& column : columns) titles.push_back(join(split(lower(column.title), ' '), "_"));
+    for (const TableColumn& column : columns) titles.push_back(join(split(lower(column.title), ' '), "_"));
     std::string out = csv_row(titles);
     for (Strings& row : rows) {
       std::ranges::replace(row, std::string(unknown), std::string());

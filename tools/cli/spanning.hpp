@@ -19,7 +19,7 @@ struct Page {
 Page fetch_page(const Arguments& arguments, const std::string& path);
 
 // As JSON, CSV or a table. Across contexts a column is added, and those that did not answer are marked.
-void print_page(const Arguments& arguments, Page page, std::vector<Column> columns, std::vector<Strings> rows,
-                std::string_view if_none);
+void print_page(const Arguments& arguments, Page page, std::vector<TableColumn> columns,
+                std::vector<Strings> rows, std::string_view if_none);
 
 }  // namespace troupe

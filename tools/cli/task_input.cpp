@@ -38,6 +38,19 @@ std::vector<Value> documents_of(const Arguments& arguments) {
   return documents;
 }
 
+// A batch script that runs elsewhere may still want to go back.
+void note_submit_folder(Value& document) {
+  const Value* type = document.find("type");
+  const Value* env = document.find("env");
+  if (type == nullptr || type->text != name_of(WorkloadType::Slurm) || document.find("workdir") == nullptr ||
+      (env != nullptr && (env->kind != Value::Kind::Map || env->find("SLURM_SUBMIT_DIR") != nullptr))) {
+    return;
+  }
+  std::error_code reported_later;
+  document.at("env").set("SLURM_SUBMIT_DIR",
+                         Value::of(std::filesystem::current_path(reported_later).string()));
+}
+
 StringMap own_environment() {
   StringMap env;
   for (char** entry = environ; *entry != nullptr; entry = std::next(entry)) {
@@ -69,6 +82,7 @@ std::vector<TaskFile> read_tasks(const Arguments& arguments) {
   std::vector<TaskFile> tasks;
   for (Value& document : documents_of(arguments)) {
     apply_options(document, arguments);
+    note_submit_folder(document);
     tasks.push_back(read_here(document));
   }
   return tasks;

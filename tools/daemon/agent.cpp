@@ -68,7 +68,7 @@ class AgentDaemon : public Pinned {
     joined_ = true;
     tell(text("Troupe {} has joined {} as {} {}, at {}{}.", version(), controller.describe(),
               workshop_ ? "node" : "login machine", membership_.name(), address,
-              options_.departure ? text(", until {}", options_.departure->evict) : ""));
+              options_.farewell ? text(", until {}", options_.farewell->evict) : ""));
   }
 
   void tell(const std::string& line) const {
@@ -76,10 +76,10 @@ class AgentDaemon : public Pinned {
     say_(line);
   }
 
-  [[nodiscard]] bool due() const { return options_.departure && wall_time() >= options_.departure->evict; }
+  [[nodiscard]] bool due() const { return options_.farewell && wall_time() >= options_.farewell->evict; }
 
   [[nodiscard]] std::chrono::milliseconds time_to_wait() const {
-    const Duration left = options_.departure ? options_.departure->evict - wall_time() : Duration::max();
+    const Duration left = options_.farewell ? options_.farewell->evict - wall_time() : Duration::max();
     return std::chrono::ceil<std::chrono::milliseconds>(std::clamp<Duration>(left, 0s, 5s));
   }
 
@@ -100,10 +100,10 @@ class AgentDaemon : public Pinned {
 
   // From an allocation, where nothing may stay behind.
   void leave() {
-    const Departure departure = await_removal();
+    const Farewell farewell = await_removal();
     const auto refusal = requests_.error();
     uplink_.close();
-    const Time killed = std::max(departure.kill, wall_time());
+    const Time killed = std::max(farewell.kill, wall_time());
     workshop_->stop_everything(killed - wall_time(), [&] { return wall_time() > killed + 2s; });
     if (refusal && (refusal->fault != Fault::Forbidden || !joined_)) throw Failure(*refusal);
     if (!joined_ && !requests_.signalled()) {
@@ -118,19 +118,19 @@ class AgentDaemon : public Pinned {
   }
 
   // The controller removes a node whose time has come, once that is empty. Its refusal is the answer.
-  Departure await_removal() {
-    std::optional<Departure> departure = due() ? options_.departure : std::nullopt;
+  Farewell await_removal() {
+    std::optional<Farewell> farewell = due() ? options_.farewell : std::nullopt;
     for (bool hurried = false, stopped = false;; std::this_thread::sleep_for(50ms)) {
-      if (!departure || (!hurried && requests_.signalled())) {
+      if (!farewell || (!hurried && requests_.signalled())) {
         hurried = true;
-        departure = departure_at_once(options_.departure, wall_time());
-        workshop_->announce_leaving(departure->evict);
+        farewell = farewell_at_once(options_.farewell, wall_time());
+        workshop_->announce_leaving(farewell->evict);
         stopped = false;
       }
       const Time now = wall_time();
-      if (requests_.error() || !joined_ || now >= departure->give_up) return *departure;
-      if (now >= departure->stop && !std::exchange(stopped, true)) {
-        workshop_->stop_replicas(std::max(departure->kill - now, Duration{}));
+      if (requests_.error() || !joined_ || now >= farewell->give_up) return *farewell;
+      if (now >= farewell->stop && !std::exchange(stopped, true)) {
+        workshop_->stop_replicas(std::max(farewell->kill - now, Duration{}));
       }
     }
   }

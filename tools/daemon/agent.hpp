@@ -23,13 +23,13 @@ struct AgentOptions {
   bool shared_account = false;
   bool login_only = false;
   bool lodger = false;  // In a Slurm allocation: when it ends, its replicas, its node and its home go too.
-  std::optional<Departure> departure;
+  std::optional<Farewell> farewell;
 };
 
 // Gets lines for whoever started the agent.
 using Say = std::function<void(const std::string&)>;
 
-// Runs until a signal, its departure, or a refusal for good. Replicas outlive a signal, but for a lodger's.
+// Runs until a signal, its farewell, or a refusal for good. Replicas outlive a signal, but for a lodger's.
 Result<> run_agent(const AgentOptions& options, const Say& say);
 
 }  // namespace troupe

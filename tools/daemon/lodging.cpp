@@ -37,7 +37,7 @@ Term ask_squeue(const std::string& job) {
                 "squeue says " + in_quotes(trim(result.succeeded ? result.output : result.errors)));
 }
 
-std::optional<Departure> departure_from(const Allocation& allocation, const Say& say) {
+std::optional<Farewell> farewell_from(const Allocation& allocation, const Say& say) {
   const auto term = guarded([&] { return allocation.term ? *allocation.term : ask_squeue(allocation.job); });
   if (!term) {
     say(
@@ -46,13 +46,13 @@ std::optional<Departure> departure_from(const Allocation& allocation, const Say&
              allocation.job, term.error().message));
     return std::nullopt;
   }
-  const auto departure = departure_for(*term);
-  if (departure && departure->evict <= wall_time()) {
+  const auto farewell = farewell_for(*term);
+  if (farewell && farewell->evict <= wall_time()) {
     throw Failure(Fault::Conflict,
                   text("job {} ends at {}, too soon for a task; ask Slurm for a longer --time",
                        allocation.job, term->end.value_or(Time{})));
   }
-  return departure;
+  return farewell;
 }
 
 GpuId card_named(const std::string& name) {
@@ -114,7 +114,7 @@ void lodge_in(const Allocation& allocation, AgentOptions& options, const Say& sa
   }
   take_sizes(allocation, options.sizes, say);
   options.lodger = true;
-  options.departure = departure_from(allocation, say);
+  options.farewell = farewell_from(allocation, say);
   if (!options.name) options.name = default_name(allocation);
   options.home = own_home(*options.name);
 }
