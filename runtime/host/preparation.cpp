@@ -19,6 +19,12 @@ namespace troupe {
 
 namespace {
 
+std::optional<Account> account_to_run_as(const UserName& owner, bool shared) {
+  auto account = account_for(owner, shared);
+  if (!account) throw Obstructed(Obstacle::AccountRefused, account.error().message);
+  return std::move(*account);
+}
+
 Result<> check_workdir(const std::string& workdir) {
   struct stat found{};
   if (stat((workdir + "/.").c_str(), &found) != 0) return system_failure("working folder " + workdir);
@@ -79,7 +85,7 @@ void carry_out(const Provisions& work) {
   const PreparationStep& step = work.step;
   switch (step.kind) {
     case FindAccount:
-      work.prepared.account = must(account_for(step.owner, work.options.shared_account));
+      work.prepared.account = account_to_run_as(step.owner, work.options.shared_account);
       break;
     case CheckWorkdir:
       must(as_account(work.prepared.account, [&] { return check_workdir(step.workdir); }));

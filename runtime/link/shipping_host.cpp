@@ -16,7 +16,7 @@ constexpr std::size_t most_parcels = 256;
 
 void ShippingHost::attach(const RunKey& run, std::function<void(RunStatus)> observe) {
   dock_.post([this, run, observe = std::move(observe)] { runs_[run].observe = observe; });
-  host_.attach(run, [this, run](const RunStatus& status) {
+  inner().attach(run, [this, run](const RunStatus& status) {
     dock_.post([this, run, status] { follow(run, status); });
   });
 }
@@ -26,7 +26,7 @@ void ShippingHost::discard(const RunKey& run, Reply<> done) {
     runs_.erase(run);
     grown_.erase(run);
   });
-  host_.discard(run, std::move(done));
+  inner().discard(run, std::move(done));
 }
 
 void ShippingHost::follow(const RunKey& key, RunStatus status) {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "runtime/model/log_parcel.hpp"
-#include "runtime/ports/host.hpp"
+#include "runtime/ports/host_decorator.hpp"
 
 namespace troupe {
 
@@ -25,28 +25,15 @@ class Dock : public Pinned {
 
 // A host whose logs must reach another machine. It reports a run's exit only once the log has arrived
 // there, so a finished task's log is complete, and the node may then delete it.
-class ShippingHost final : public Host {
+class ShippingHost final : public HostDecorator {
  public:
   using Carrier = std::function<void(std::vector<LogParcel>, Reply<std::vector<LogReceipt>>)>;
 
   ShippingHost(Host& host, Dock& dock, Carrier carrier)
-      : host_(host), dock_(dock), carrier_(std::move(carrier)) {}
+      : HostDecorator(host), dock_(dock), carrier_(std::move(carrier)) {}
   ~ShippingHost() override { close(); }
 
-  void list(Reply<std::vector<FoundRun>> found) override { host_.list(std::move(found)); }
   void attach(const RunKey& run, std::function<void(RunStatus)> observe) override;
-  void prepare(const PreparationStep& step, Reply<Prepared> done) override {
-    host_.prepare(step, std::move(done));
-  }
-  void launch(Launch launch) override { host_.launch(std::move(launch)); }
-  void renew(std::vector<RunKey> runs, Uptime until, Reply<> done) override {
-    host_.renew(std::move(runs), until, std::move(done));
-  }
-  void stop(const RunKey& run) override { host_.stop(run); }
-  void kill_after(const RunKey& run, Duration delay) override { host_.kill_after(run, delay); }
-  void read(std::vector<ReadingRequest> requests, Reply<std::vector<Reading>> done) override {
-    host_.read(std::move(requests), std::move(done));
-  }
   void discard(const RunKey& run, Reply<> done) override;
 
   // Nothing is shipped after this.
@@ -66,7 +53,6 @@ class ShippingHost final : public Host {
   std::vector<LogParcel> pack();
   void delivered(const std::vector<LogParcel>& parcels, const Result<std::vector<LogReceipt>>& receipts);
 
-  Host& host_;
   Dock& dock_;
   Carrier carrier_;
   std::map<RunKey, Run> runs_;

@@ -46,6 +46,7 @@ constexpr std::array<Row, names(Obstacle{}).size()> rows{{
     {Reason::HealthCheck, "Check its port and path against the log, or give health_check a longer timeout."},
     {Reason::HealthCheck, "Read the end of its log, to see why it stopped answering."},
     {Reason::StartFailed, "Upgrade that node's agent, or keep the task off it with --exclude."},
+    {Reason::StartFailed, "Ask that node's administrator, or keep the task off it with --exclude."},
 }};
 
 }  // namespace

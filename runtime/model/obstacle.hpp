@@ -31,13 +31,14 @@ enum class Obstacle : std::uint8_t {
   NeverHealthy,
   Unhealthy,
   AgentOutdated,
+  AccountRefused,
 };
 constexpr auto names(Obstacle /*tag*/) {
   return name_list("None", "ImageNotFound", "ImageDenied", "RegistryUnreachable", "RegistryUntrusted",
                    "ImageUnusable", "RuntimeMissing", "ContainerFailed", "CdiMissing", "VolumeMissing",
                    "SourceMissing", "SourceEscapes", "VolumeDenied", "VolumeReadOnly", "VolumeFull",
                    "MountRefused", "SecretMissing", "UploadUnusable", "PortTaken", "NeverHealthy",
-                   "Unhealthy", "AgentOutdated");
+                   "Unhealthy", "AgentOutdated", "AccountRefused");
 }
 
 Reason reason_of(Obstacle obstacle);

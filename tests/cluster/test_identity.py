@@ -90,6 +90,7 @@ def test_nothing_runs_as_root_unless_root_submitted_it(team):
     team.agent("n1")
     for user, message in (("ghost", "has no user"), ("toor", "only root's own"), ("0", "has no user")):
         assert message in team.call("run", "--", "touch", "ran", env=team.holder(user), status=1).stderr
+    assert "administrator" in team.json("why", 1)["remedies"][0]["message"]
     assert not (team.folder / "ran").exists() and team.out("run", "--", "id", "-u") == "0\n"
     assert "as root" in team.call("agent", "--join", team.listen, "--shared-account", status=2).stderr
 

@@ -44,6 +44,7 @@ def test_a_trace_reads_the_same_however_it_was_saved(troupe, saved):
     (TASKS.replace("50.5", "5O"), 'tasks.csv:4: duration_s: "5O" is not a number'),
     (TASKS.replace(",", ";").replace("50.5", "1.500"), 'tasks.csv:4: duration_s: the point in "1.500" may separate'),
     (TASKS.replace("slow", "short"), 'tasks.csv:5: id: "short" is in an earlier row'),
+    (TASKS.replace("slow", "Total"), "tasks.csv:5: id: this is a spreadsheet's row of sums"),
     (TASKS.replace(",0.5,", ",1.5,"), "tasks.csv:5: gpus_per_replica:"),
     (TASKS.replace("submit_s", "start"), "tasks.csv:1: the header lacks submit_s")])
 def test_a_wrong_trace_is_refused_by_line_and_column(troupe, tasks, error):

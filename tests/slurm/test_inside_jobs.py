@@ -10,26 +10,11 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks import slurm as private
 from harness import BINARY, alive, until
 from site_harness import Site
 
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 STUBBORN = "trap '' TERM; echo $$ >> pids; sleep 600"
-
-
-@pytest.fixture(scope="module")
-def slurm():
-    private.check_machine()
-    private.leave_the_network()
-    with tempfile.TemporaryDirectory() as name:
-        os.chmod(name, 0o755)
-        cluster = private.Slurm(Path(name))
-        try:
-            cluster.open()
-            yield cluster
-        finally:
-            cluster.close()
 
 
 class Head(Site):

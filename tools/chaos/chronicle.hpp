@@ -5,32 +5,9 @@
 #include "runtime/base/names.hpp"
 #include "runtime/memory/world.hpp"
 #include "runtime/model/ids.hpp"
+#include "runtime/model/invariant.hpp"
 
 namespace troupe::chaos {
-
-// docs/guarantees.md says what each means.
-enum class Invariant : std::uint8_t {
-  TaskKept,
-  OneCopy,
-  OneOwner,
-  Quota,
-  WholeGang,
-  FinalStatus,
-  RunOnce,
-  Budget,
-  WholeLog,
-  NoLeftovers,
-  Progress,
-  TrueCause,
-  SoundStore,
-  NoCrash,
-  Order
-};
-constexpr auto names(Invariant /*tag*/) {
-  return name_list("TaskKept", "OneCopy", "OneOwner", "Quota", "WholeGang", "FinalStatus", "RunOnce",
-                   "Budget", "WholeLog", "NoLeftovers", "Progress", "TrueCause", "SoundStore", "NoCrash",
-                   "Order");
-}
 
 struct Violation {
   Invariant invariant = Invariant::TaskKept;

@@ -8,9 +8,11 @@ namespace troupe {
 
 Value console_link(const Endpoint& endpoint) {
   Client client(endpoint);
-  std::string address = from_value<StatusView>(client.get("/status")).http;
+  std::string address;
   // The controller does not know by which name, or through which proxy, it was reached.
-  if (!endpoint.server.empty()) {
+  if (endpoint.server.empty()) {
+    address = from_value<StatusView>(client.get("/status")).http;
+  } else {
     const ServerAddress server = address_of(endpoint.server);
     address = (server.tls ? "https://" : "http://") + server.address.describe();
   }

@@ -9,7 +9,7 @@ constexpr Duration moment = 250ms;
 }  // namespace
 
 void LodgerHost::attach(const RunKey& run, std::function<void(RunStatus)> observe) {
-  host_.attach(run, [this, run, observe = std::move(observe)](const RunStatus& status) {
+  inner().attach(run, [this, run, observe = std::move(observe)](const RunStatus& status) {
     if (!status.started || !status.exit || status.exit->stopped) {
       observe(status);
       return;
@@ -24,7 +24,7 @@ void LodgerHost::attach(const RunKey& run, std::function<void(RunStatus)> observ
 
 void LodgerHost::discard(const RunKey& run, Reply<> done) {
   thread_.post([this, run] { held_.erase(run); });
-  host_.discard(run, std::move(done));
+  inner().discard(run, std::move(done));
 }
 
 }  // namespace troupe

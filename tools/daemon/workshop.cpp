@@ -9,7 +9,7 @@ namespace troupe {
 Workshop::Workshop(const AgentOptions& options, const Membership& membership, Uplink& uplink)
     : options_(options),
       name_(membership.name()),
-      leaves_at_(options.departure ? std::optional(options.departure->evict) : std::nullopt),
+      leaves_at_(options.farewell ? std::optional(options.farewell->evict) : std::nullopt),
       setting_{.runs = options.home.runs(name_),
                .scratch = options.scratch,
                .shared_account = options.shared_account,

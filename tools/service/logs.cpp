@@ -6,6 +6,7 @@
 #include "runtime/formats/json.hpp"
 #include "runtime/monitoring/log_merger.hpp"
 #include "runtime/views/queries.hpp"
+#include "tools/service/array_log.hpp"
 #include "tools/service/event_feed.hpp"
 #include "tools/service/handlers.hpp"
 
@@ -158,61 +159,6 @@ class ProgramLog final : public Stream {
   bool last_ = false;
 };
 
-// The logs of an array's members, one after the other.
-class ArrayLog final : public Stream {
- public:
-  using Open = std::function<std::shared_ptr<Stream>(TaskId)>;
-
-  ArrayLog(const std::vector<TaskState>& members, Open open, bool json)
-      : open_(std::move(open)), json_(json) {
-    for (const TaskState& member : members) {
-      members_.push_back({.id = member.id, .index = member.member.value_or(ArrayPlace{}).index});
-    }
-  }
-
-  Flow next(std::string& out) override {
-    if (place_ == members_.size()) {
-      if (json_) out += any_ ? "\n]\n" : "[]\n";
-      return Flow::Done;
-    }
-    if (!current_) current_ = open_(members_[place_].id);
-    std::string piece;
-    const Flow flow = current_->next(piece);
-    if (json_) unwrap(piece, flow == Flow::Done);
-    if (!piece.empty()) out += lead() + piece;
-    if (!piece.empty()) line_open_ = !piece.ends_with('\n');
-    if (flow != Flow::Done) return flow;
-    current_.reset();
-    begun_ = false;
-    ++place_;
-    return Flow::More;
-  }
-
- private:
-  // Each member's lines are a JSON array of their own.
-  void unwrap(std::string& piece, bool last) const {
-    if (last) piece.resize(piece.size() - 3);
-    if (!begun_ && !piece.empty()) piece.erase(0, 2);
-  }
-
-  std::string lead() {
-    if (std::exchange(begun_, true)) return "";
-    const bool first = !std::exchange(any_, true);
-    if (json_) return first ? "[\n" : ",\n";
-    return text("{}==> index {}, task {} <==\n", line_open_ ? "\n" : "", members_[place_].index,
-                members_[place_].id);
-  }
-
-  std::vector<MemberView> members_;
-  Open open_;
-  bool json_;
-  std::size_t place_ = 0;
-  std::shared_ptr<Stream> current_;
-  bool begun_ = false;
-  bool any_ = false;
-  bool line_open_ = false;
-};
-
 class ExpiredLog final : public Stream {
  public:
   ExpiredLog(Time finished_at, bool json) : finished_at_(finished_at), output_(json, {false, false}) {}
@@ -289,7 +235,7 @@ Answer open_log(Service& service, const Call& call, bool json) {
   // A member may be shared with fewer than its array.
   std::erase_if(members,
                 [&](const TaskState& each) { return !may_read(call.who, audience_of(each, *plan)); });
-  return {.stream = std::make_shared<ArrayLog>(members, open, json)};
+  return {.stream = array_log(members, open, json)};
 }
 
 }  // namespace

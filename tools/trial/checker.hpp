@@ -1,26 +1,9 @@
 #pragma once
 
+#include "runtime/model/invariant.hpp"
 #include "tools/trial/evidence.hpp"
 
 namespace troupe::trial {
-
-enum class Invariant : std::uint8_t {
-  TaskKept,
-  OneCopy,
-  OneOwner,
-  Quota,
-  WholeGang,
-  FinalStatus,
-  RunOnce,
-  Budget,
-  WholeLog,
-  NoLeftovers,
-  Progress
-};
-constexpr auto names(Invariant /*tag*/) {
-  return name_list("TaskKept", "OneCopy", "OneOwner", "Quota", "WholeGang", "FinalStatus", "RunOnce",
-                   "Budget", "WholeLog", "NoLeftovers", "Progress");
-}
 
 struct Violation {
   Invariant invariant = Invariant::TaskKept;
