@@ -74,6 +74,7 @@ class AdmissionShell {
       return;
     }
     Round stored = std::exchange(round_, {});
+    for (auto& [pool, expect] : stored.by_pool) self_.send(pool_address(pool), std::move(expect));
     for (auto& [task, newcomer] : stored.created) {
       start_task(self_.directory(), controller_, task, std::move(newcomer));
     }
@@ -99,6 +100,7 @@ class AdmissionShell {
     std::vector<Revise> revisions;
     bool file = false;
     std::map<TaskId, std::unique_ptr<Newcomer>> created;
+    std::map<PoolName, Expect> by_pool;
     std::set<PlanDigest> plans;
     std::vector<std::pair<Reply<std::vector<TaskId>>, std::vector<TaskId>>> answers;
   };
@@ -192,6 +194,7 @@ class AdmissionShell {
         Task task = admit(std::move(applicant), {++last_.value}, self_.now(), changes);
         IndexKeys indexed;
         write_changes(batch, task, changes, indexed);
+        for (const PoolName& pool : task.plan->pools()) round_.by_pool[pool].tasks.push_back(last_);
         round_.created[last_] = std::make_unique<Newcomer>(
             Newcomer{.task = std::move(task), .seat = submit.seats.empty() ? nullptr : submit.seats.front()});
       }

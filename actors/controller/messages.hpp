@@ -216,7 +216,13 @@ struct Roster {
   std::vector<TaskId> tasks;
   std::vector<PastRun> runs;
 };
-using PoolActor = Accepts<Claim, NodeChanged, Consult, Reconfigured, Loaded<Roster>, Flush, Tick, Retry>;
+// These have just been stored, and are about to claim.
+struct Expect {
+  std::vector<TaskId> tasks;
+};
+struct Overdue {};
+using PoolActor =
+    Accepts<Claim, Expect, Overdue, NodeChanged, Consult, Reconfigured, Loaded<Roster>, Flush, Tick, Retry>;
 inline Address<PoolActor> pool_address(const PoolName& pool) { return {text("pool/{}", pool)}; }
 
 // Task

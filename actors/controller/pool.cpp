@@ -5,6 +5,7 @@
 #include "persistence/records/tasks.hpp"
 #include "runtime/lifecycle/roll_call.hpp"
 #include "runtime/model/vitals.hpp"
+#include "runtime/scheduling/arrivals.hpp"
 #include "runtime/scheduling/pool_manager.hpp"
 
 namespace troupe {
@@ -37,13 +38,13 @@ class PoolShell {
     flush_.request(self_);
   }
 
+  void on(const Expect& expect) { arrivals_.expect(expect.tasks); }
+
   void on(Claim claim) {
-    if (claim.ticket.pool != self_.incarnation()) return;
-    roll_.heard(claim.task);
-    catch_up();
-    manager_.set_claim(std::move(claim));
-    flush_.request(self_);
+    if (claim.ticket.pool == self_.incarnation()) enter(arrivals_.take(std::move(claim)));
   }
+
+  void on(Overdue /*overdue*/) { enter(arrivals_.give_up()); }
 
   void on(const NodeChanged& changed) {
     if (!roll_.complete()) told_of_.insert(changed.node.name);
@@ -90,6 +91,19 @@ class PoolShell {
   }
 
  private:
+  void enter(std::vector<Claim> claims) {
+    catch_up();
+    for (Claim& claim : claims) {
+      roll_.heard(claim.task);
+      manager_.set_claim(std::move(claim));
+    }
+    // A task that cannot speak must not hold up those after it.
+    if (const auto awaited = arrivals_.awaited(); std::exchange(awaited_, awaited) != awaited) {
+      patience_ = awaited ? self_.after<Overdue>(1s) : nullptr;
+    }
+    flush_.request(self_);
+  }
+
   // With the clock, and with the configuration, which a submission may have seen before Reconfigured comes.
   void catch_up() {
     manager_.advance_to(self_.now());
@@ -130,6 +144,9 @@ class PoolShell {
   PoolManager manager_;
   std::set<NodeName> told_of_;  // Their word is newer than the roster.
   RollCall roll_;
+  Arrivals arrivals_;
+  std::optional<TaskId> awaited_;
+  Lifetime patience_;
   FlushLater flush_;
   Lifetime timer_;
   std::pair<SharedConfig, SharedRules> configured_;

@@ -62,7 +62,8 @@ static std::vector<Peer> get(schema::PeerTable::Reader in) {
     if (end == std::string_view::npos || kept > peer.address.size()) {
       throw Failure(Fault::Invalid, "the address of a peer is damaged");
     }
-    peer.address.replace(kept, std::string::npos, rest.substr(1, end - 1));
+    peer.address.resize(kept);
+ peer.address += rest.substr(1, end - 1);
     rest.remove_prefix(end + 1);
     const unsigned index = count(peers);
     if (index < gpus.size()) peer.gpus = gpus[index];

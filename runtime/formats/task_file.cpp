@@ -127,7 +127,7 @@ Recovery resolve_recovery(const RecoveryRequest& request) {
                     .fatal_codes = fail_fast.exit_codes,
                     .fatal_patterns = fail_fast.patterns,
                     .spares_hangs = !request.recover_hangs.value_or(true)};
-  for (int code = 1; code <= fail_fast.exit_codes_up_to.value_or(0); ++code) {
+  for (int code = 1; std::cmp_less_equal(code, fail_fast.exit_codes_up_to.value_or(0)); ++code) {
     if (std::ranges::count(fail_fast.exit_codes, code) == 0) {
       recovery.fatal_codes.push_back(static_cast<std::uint8_t>(code));
     }

@@ -39,7 +39,7 @@ Mount read_mount(const MountRequest& request, const Place& place) {
       .subpath = tidy_path(request.subpath.value_or("")).value_or(""),
       .path = tidy_path(request.path).value_or("/"),
       .access = request.scratch ? request.access.value_or(Access::Write) : request.access,
-      .source = {.create = request.access == Access::Write},
+      .source = {.create = !request.scratch && request.access == Access::Write},
       .scratch = request.scratch.has_value(),
       .only = request.only.each};
   if (is_system_folder(mount.path)) {
@@ -116,8 +116,8 @@ StringMap read_files(const TaskRequest& request, const std::vector<Mount>& mount
     if (!request.image) refuse("they are created inside an image, and the task has none; use `upload`");
     if (outside_path(mounts, path))
       refuse(text("{} would be written to a volume; choose another path", printable(path)));
-    if ((bytes += content.size()) > most_bytes)
-      refuse("they are over the limit of 1 MiB in all; use `upload`");
+bytes += content.size();
+ if (bytes > most_bytes)      refuse("they are over the limit of 1 MiB in all; use `upload`");
     files[path] = content;
   }
   return files;

@@ -1,6 +1,5 @@
 #include <fcntl.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -25,8 +25,8 @@ Request read_request(SecretStream& stream) {
   Request request;
   while (!request.contains(StepFrame::Go)) {
     const auto [kind, bytes] = read_step_frame(stream);
-    if ((request[kind] += bytes).size() > longest_part)
-      throw Failure(Fault::TooLarge, "the request is too long");
+    request[kind] += bytes;
+ if (request[kind].size() > longest_part)      throw Failure(Fault::TooLarge, "the request is too long");
   }
   return request;
 }

@@ -13,7 +13,7 @@ void import_batch_job(Draft& draft) {
       std::min(spec["parallelism"].count().value_or(1), completions.value_or(most_replicas + 1));
   // Pods that cannot all run at once are no gang.
   const bool in_turns = completions > at_once && at_once > 0;
-  if (in_turns) draft.task.array = text("0-{}%{}", *completions - 1, at_once);
+  if (in_turns) draft.task.array = text("0-{}%{}", completions.value_or(0) - 1, at_once);
 
   Pod pod = read_pod(draft, spec["template"], "worker");
   pod.role.replicas = in_turns ? 1 : at_once;

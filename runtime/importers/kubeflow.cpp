@@ -133,7 +133,7 @@ void import_pytorch_job(Draft& draft) {
                        "Troupe's value replaces the container's, as the operator's does");
     }
   }
-  if (processes > 1U) draft.task.env["WORLD_SIZE"] = text("{}", replicas * *processes);
+  if (processes > 1U) draft.task.env["WORLD_SIZE"] = text("{}", replicas * processes.value_or(1));
 }
 
 void import_tf_job(Draft& draft) {

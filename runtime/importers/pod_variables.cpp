@@ -106,7 +106,7 @@ class VariableReader {
 
   std::optional<std::string> field_of_pod(const Field& field) {
     static const RE2 keyed(R"(metadata\.(labels|annotations)\[['"](.*)['"]\])");
-    const std::string job = draft_.task.name.value_or("job");
+    std::string job = draft_.task.name.value_or("job");
     const std::string space = draft_.job["metadata"]["namespace"].raw();
     const StringMap known{{"metadata.name", text("{}-{}-$(TROUPE_ROLE_INDEX)", job, role_)},
                           {"metadata.namespace", space.empty() ? "default" : space},

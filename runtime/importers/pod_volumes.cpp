@@ -27,7 +27,7 @@ void add_files(Draft& draft, const Field& source, const Field& config_map, const
 
 // What the cluster would provide, an administrator provides as a volume.
 std::optional<std::string> stand_in_for(const Field& volume, const Field& mount, const std::string& path) {
-  const std::string name = volume["name"].word();
+  std::string name = volume["name"].word();
   if (is_system_folder(path) || path.ends_with("/.ssh")) {
     mount.warn(text("not mounted: {} stays as the image and the node have it", printable(path)));
     return std::nullopt;

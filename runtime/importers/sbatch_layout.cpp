@@ -22,8 +22,8 @@ Result<std::pair<std::int64_t, std::int64_t>> parse_span(std::string_view writte
   const Strings ends = split(written, '-');
   const auto least = parse_count(ends.front());
   const auto most = parse_count(ends.back());
-  if (ends.size() <= 2 && least && most && *least <= *most && *least <= most_replicas)
-    return std::pair(*least, *most);
+  if (ends.size() <= 2 && least && most && *least <= *most && std::cmp_less_equal(*least, most_replicas)) {
+    return std::pair(*least, *most);}
   return failure(Fault::Invalid, text("{} is not a number of nodes up to {}; write N or MIN-MAX",
                                       in_quotes(written), most_replicas));
 }
@@ -116,7 +116,7 @@ class Layout {
     }
     per_task_ = gpus_among("tres-per-task");
     if (const auto other = note(reader_.take("gpus-per-task", parse_gpu_count))) per_task_ = other;
-    if (per_task_ > 0) job_.gpus_per_task = *per_task_;
+    if (per_task_ > 0) job_.gpus_per_task = per_task_.value_or(0);
     gpus_ = note(reader_.take("gpus", parse_gpu_count));
   }
 
@@ -126,9 +126,10 @@ class Layout {
     const auto span = reader_.take("nodes", parse_span, "replicas");
     std::int64_t needed = std::max<std::int64_t>(std::ssize(task_.nodes.each), 1);
     if (tasks && each) needed = std::max(needed, shared_up(*tasks, *each));
-    if (gpus_ && per_node_ > 0) needed = std::max(needed, shared_up(*gpus_, *per_node_));
-    if (tasks && per_task_ && per_node_ > 0)
-      needed = std::max(needed, shared_up(*tasks * *per_task_, *per_node_));
+if (const std::int64_t per_node = per_node_.value_or(0); per_node > 0) {
+const std::int64_t gpus = std::max(gpus_.value_or(0), tasks.value_or(0) * per_task_.value_or(0));
+needed = std::max(needed, shared_up(gpus, per_node));
+}
     nodes_ = span ? std::clamp(needed, span->first, span->second) : needed;
     if (span && span->first != span->second) {
       reader_.warn("nodes", text("a gang has one size, so it gets {}; --replicas changes that",
@@ -161,7 +162,7 @@ class Layout {
     if (per_task_ > 0) job_.tasks = tasks_;
     if (gpus == 0) return;
     if (for_gpu) job_.tasks = tasks_ = *for_gpu * gpus;
-    if (per_task_ > 0) job_.tasks = tasks_ = std::max(gpus / *per_task_, nodes_);
+    if (per_task_ > 0) job_.tasks = tasks_ = std::max(gpus / per_task_.value_or(1), nodes_);
   }
 
   // Where tasks or GPUs do not divide, the first nodes have one more.

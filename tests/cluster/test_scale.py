@@ -34,7 +34,7 @@ def test_simulated_agents_run_a_wide_gang_through_a_crash_of_a_replica_and_of_th
     assert {each["status"] for each in site.reach(task, "Stopped")["replicas"]} == {"Stopped"}
     site.call("run", "--replicas", 40, "--gpus", 8, "--", "sleep", "0.1")
     assert fleet.end(signal.SIGTERM) == 0
-    assert "sim1" in site.daemon("again").start(*fleet.words).refusal()
+    assert "already joined as sim" in site.daemon("again").start(*fleet.words).refusal()
 
 
 def test_a_flood_of_submissions_is_put_off_and_all_that_was_acknowledged_is_kept(site):
