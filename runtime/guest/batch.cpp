@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cstdlib>
 
 #include "runtime/base/format.hpp"
 #include "runtime/guest/gang_link.hpp"

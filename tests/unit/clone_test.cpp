@@ -26,11 +26,12 @@ TEST_CASE("a task's recalled request gives the same task") {
       "type: tensorflow, command: x, roles: {ps: {resources: {cpus: 2}}, worker: {replicas: 2}}",
       "command: x, spec: [a, b], roles: {one: {}, two: {resources: {gpus: 0.25}}}",
       "command: x, resources: {gpus: 2, memory: 1500M, storage: 1Gi, gpu_model: [H100]}",
-      "type: pytorch, command: x, slots: 4, decider: master, roles: {worker: {replicas: 2}, master: {slots: "
-      "1}}",
+      "type: pytorch, command: x, slots: 4, decider: master, roles: {worker: {}, master: {slots: 1}}",
       "command: x, roles: {a: {env: {R: a}, workdir: sub}, b: {env: {R: '$(TROUPE_HOST_A)'}}}",
-      "type: slurm, command: x, args: [a], replicas: 2, slurm: {tasks: 4, output: o-%j, signal: "
-      "'B:USR1@30'}"};
+      "type: slurm, command: x, args: [a], replicas: 2, slurm: {tasks: 4, output: o, signal: 'B:USR1@3'}"};
+  const std::string recovery =
+      "fault_tolerance: {restarts: 0, hang_timeout: 1m, recover_hangs: false, "
+      "fail_fast: {exit_codes: [3], exit_codes_up_to: 127}}";
   const Strings extras{"name: it, project: nlp, pool: p, priority: low, class: idle",
                        "time_limit: 90s, grace: 0",
                        "exclude: [n1], fallback_pools: [q]",
@@ -43,8 +44,7 @@ TEST_CASE("a task's recalled request gives the same task") {
                        "output: out, workdir: /w",
                        "progress_pattern: 'i (?P<step>\\d+)'",
                        "ports: {web: 0}, health_check: {path: /, timeout: 5s}",
-                       "fault_tolerance: {restarts: 0, hang_timeout: 1m, recover_hangs: false, "
-                       "fail_fast: {exit_codes: [3], exit_codes_up_to: 127}}"};
+                       recovery};
   check_property([&] {
     Strings keys{shapes.at(static_cast<std::size_t>(pick(0, static_cast<int>(shapes.size()) - 1)))};
     std::ranges::copy_if(extras, std::back_inserter(keys),

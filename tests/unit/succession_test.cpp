@@ -38,6 +38,22 @@ void run_to(Task& member, Status status) {
   member.state.status = status;
 }
 
+// With 0 it succeeds, if it may run.
+void act_on(Task& member, int deed) {
+  if (deed < 4) give(member, Wish{.kind = Wish::Kind::Release});
+  if (deed < 2 && wants_room(member)) run_to(member, deed == 0 ? Status::Succeeded : Status::Failed);
+  if (deed == 4) give(member, Wish{.kind = Wish::Kind::Hold});
+  if (deed == 5 && pick(0, 3) == 0) give(member, Wish{.kind = Wish::Kind::Stop});
+}
+
+Status worst_of(std::span<const Task> members) {
+  const auto any = [&](Status status) {
+    return std::ranges::any_of(members, [&](const Task& each) { return each.state.status == status; });
+  };
+  if (any(Status::Failed)) return Status::Failed;
+  return any(Status::Stopped) ? Status::Stopped : Status::Succeeded;
+}
+
 }  // namespace
 
 TEST_CASE("a range gives each of its indexes once, in order") {
@@ -108,19 +124,10 @@ TEST_CASE("however late an array hears of its members, it keeps to its limit and
         if (calm || pick(0, 2) == 0) give(tasks[id.value - 10], wish);
       }
       RC_ASSERT(std::ranges::count_if(members, wants_room) <= limit);
-      const int deed = calm ? 0 : pick(0, 9);
-      if (deed < 4) give(member, Wish{.kind = Wish::Kind::Release});
-      if (deed < 2 && wants_room(member)) run_to(member, deed == 0 ? Status::Succeeded : Status::Failed);
-      if (deed == 4) give(member, Wish{.kind = Wish::Kind::Hold});
-      if (deed == 5 && pick(0, 3) == 0) give(member, Wish{.kind = Wish::Kind::Stop});
+      act_on(member, calm ? 0 : pick(0, 9));
       if (calm || pick(0, 1) == 0) report(tasks, place, place);
     }
-    const auto any = [&](Status status) {
-      return std::ranges::any_of(members, [&](const Task& each) { return each.state.status == status; });
-    };
-    Status expected = any(Status::Stopped) ? Status::Stopped : Status::Succeeded;
-    if (any(Status::Failed)) expected = Status::Failed;
-    RC_ASSERT(tasks[0].state.status == expected);
+    RC_ASSERT(tasks[0].state.status == worst_of(members));
   });
 }
 

@@ -1,9 +1,10 @@
 #include "tools/daemon/late_libraries.hpp"
 
 #include <dlfcn.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
+
+#include <cstdlib>
 
 #include "runtime/base/format.hpp"
 #include "runtime/posix/processes.hpp"

@@ -56,7 +56,8 @@ std::optional<Farewell> farewell_from(const Allocation& allocation, const Say& s
 }
 
 GpuId card_named(const std::string& name) {
-  if (const auto number = parse_integer(name); number && *number >= 0 && *number < most_node_gpus) {
+  if (const auto number = parse_integer(name);
+      number && *number >= 0 && std::cmp_less(*number, most_node_gpus)) {
     return {static_cast<std::uint32_t>(*number)};
   }
   for (const CardFacts& facts : find_cards()) {

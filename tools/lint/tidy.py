@@ -7,6 +7,7 @@ import os
 import shlex
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +25,11 @@ class Unit:
     source: Path
     command: list[str]
     inputs: list[Path]
+
+    @property
+    def dialect(self) -> tuple[str, ...]:
+        """The flags on which a precompiled header must agree."""
+        return tuple(flag for flag in self.command if flag.startswith(("-std", "-O", "-f")))
 
 
 def output_of(*command: str) -> str:
@@ -66,12 +72,20 @@ def digest(path: Path) -> bytes:
     return hashlib.sha256(path.read_bytes()).digest()
 
 
-def check(unit: Unit, cache: Path, version: str) -> bool:
+def precompile(dialect: tuple[str, ...], folder: Path) -> Path:
+    result = folder / f"{''.join(dialect)}.pch"
+    output_of("clang++-22", *dialect, "-w", "-fpch-instantiate-templates", "-x", "c++-header",
+              str(ROOT / "tools/lint/common_headers.hpp"), "-o", str(result))
+    return result
+
+
+def check(unit: Unit, cache: Path, version: str, precompiled: Path) -> bool:
     key = hashlib.sha256((version + shlex.join(unit.command).replace(str(ROOT), "")).encode())
     key.update(b"".join(sorted(digest(path) for path in set(unit.inputs))))
     passed = cache / key.hexdigest()
     if not passed.exists():
-        result = subprocess.run(unit.command, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        result = subprocess.run([*unit.command, "-include-pch", str(precompiled)], text=True, stdout=subprocess.PIPE,
+                                stderr=subprocess.STDOUT)
         if result.returncode != 0:
             print(result.stdout, flush=True)
             return False
@@ -83,8 +97,10 @@ def main() -> int:
     build, cache = (Path(argument).resolve() for argument in sys.argv[1:])
     cache.mkdir(parents=True, exist_ok=True)
     version = output_of(TIDY, "--version").splitlines()[0]
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda unit: check(unit, cache, version), units_of(build)))
+    units = units_of(build)
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        headers = {dialect: precompile(dialect, Path(folder)) for dialect in {unit.dialect for unit in units}}
+        results = list(pool.map(lambda unit: check(unit, cache, version, headers[unit.dialect]), units))
     print(f"clang-tidy: {results.count(False)} of {len(results)} files have findings")
     return 0 if results and all(results) else 1
 
