@@ -63,7 +63,7 @@ static std::vector<Peer> get(schema::PeerTable::Reader in) {
       throw Failure(Fault::Invalid, "the address of a peer is damaged");
     }
     peer.address.resize(kept);
- peer.address += rest.substr(1, end - 1);
+    peer.address += rest.substr(1, end - 1);
     rest.remove_prefix(end + 1);
     const unsigned index = count(peers);
     if (index < gpus.size()) peer.gpus = gpus[index];

@@ -116,8 +116,8 @@ StringMap read_files(const TaskRequest& request, const std::vector<Mount>& mount
     if (!request.image) refuse("they are created inside an image, and the task has none; use `upload`");
     if (outside_path(mounts, path))
       refuse(text("{} would be written to a volume; choose another path", printable(path)));
-bytes += content.size();
- if (bytes > most_bytes)      refuse("they are over the limit of 1 MiB in all; use `upload`");
+    bytes += content.size();
+    if (bytes > most_bytes) refuse("they are over the limit of 1 MiB in all; use `upload`");
     files[path] = content;
   }
   return files;

@@ -16,8 +16,8 @@ void refuse_repeated_keys(Value& map) {
   std::ranges::stable_sort(sorted, {}, &Value::key);
   const auto twin = std::ranges::adjacent_find(sorted, [](const Value* a, const Value* b) {
     // A line that is only there twice leaves no doubt.
-const bool alike = a->kind == Value::Kind::Text && b->kind == a->kind && a->text == b->text;
-return a->key == b->key && !alike;
+    const bool alike = a->kind == Value::Kind::Text && b->kind == a->kind && a->text == b->text;
+    return a->key == b->key && !alike;
   });
   if (twin == sorted.end() && std::ranges::adjacent_find(sorted, {}, &Value::key) != sorted.end()) {
     std::set<std::string> keys;

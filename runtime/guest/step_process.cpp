@@ -26,7 +26,7 @@ Request read_request(SecretStream& stream) {
   while (!request.contains(StepFrame::Go)) {
     const auto [kind, bytes] = read_step_frame(stream);
     request[kind] += bytes;
- if (request[kind].size() > longest_part)      throw Failure(Fault::TooLarge, "the request is too long");
+    if (request[kind].size() > longest_part) throw Failure(Fault::TooLarge, "the request is too long");
   }
   return request;
 }

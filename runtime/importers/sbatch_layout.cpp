@@ -23,7 +23,8 @@ Result<std::pair<std::int64_t, std::int64_t>> parse_span(std::string_view writte
   const auto least = parse_count(ends.front());
   const auto most = parse_count(ends.back());
   if (ends.size() <= 2 && least && most && *least <= *most && std::cmp_less_equal(*least, most_replicas)) {
-    return std::pair(*least, *most);}
+    return std::pair(*least, *most);
+  }
   return failure(Fault::Invalid, text("{} is not a number of nodes up to {}; write N or MIN-MAX",
                                       in_quotes(written), most_replicas));
 }
@@ -126,10 +127,10 @@ class Layout {
     const auto span = reader_.take("nodes", parse_span, "replicas");
     std::int64_t needed = std::max<std::int64_t>(std::ssize(task_.nodes.each), 1);
     if (tasks && each) needed = std::max(needed, shared_up(*tasks, *each));
-if (const std::int64_t per_node = per_node_.value_or(0); per_node > 0) {
-const std::int64_t gpus = std::max(gpus_.value_or(0), tasks.value_or(0) * per_task_.value_or(0));
-needed = std::max(needed, shared_up(gpus, per_node));
-}
+    if (const std::int64_t per_node = per_node_.value_or(0); per_node > 0) {
+      const std::int64_t gpus = std::max(gpus_.value_or(0), tasks.value_or(0) * per_task_.value_or(0));
+      needed = std::max(needed, shared_up(gpus, per_node));
+    }
     nodes_ = span ? std::clamp(needed, span->first, span->second) : needed;
     if (span && span->first != span->second) {
       reader_.warn("nodes", text("a gang has one size, so it gets {}; --replicas changes that",

@@ -104,8 +104,11 @@ void check_command(const std::string& line, const Position& position, Notes& not
                "only srun and `scontrol show hostnames` have stand-ins, so this will fail");
   }
   if (RE2::PartialMatch(line, unsupported, &command)) {
-const char* refusal = command == "--multi-prog" ? "srun will refuse it" : "srun will refuse it; remove it, and give the task --image";
-notes.warn(position, command, command.starts_with("--mpi") ? "srun ignores it; start an MPI program with mpirun" : refusal);
+    const char* refusal = command == "--multi-prog"
+                              ? "srun will refuse it"
+                              : "srun will refuse it; remove it, and give the task --image";
+    notes.warn(position, command,
+               command.starts_with("--mpi") ? "srun ignores it; start an MPI program with mpirun" : refusal);
   }
   const auto placeholder = line.find("{{") == std::string::npos ? std::nullopt : placeholder_in_code(line);
   // In quotes it may be a template that the program itself fills in.
