@@ -79,6 +79,7 @@ def test_large_bodies_under_way_are_bounded_for_each_user(site):
 
 def test_the_table_of_tasks_says_what_the_json_does(cluster):
     cluster.finish(cluster.submit("exit 3", "--label", "stage=sft", "--replicas", 2, "--gpus", 0.5))
+    cluster.out("run", "--array", "1-30", "--", "true")  # So many that some would round differently.
     cluster.call("submit", "-", input=b"---\ncommand: x\nresources: {gpus: 9}\nclass: spot\n" * 600)
     until(lambda: cluster.json("status")["tasks"]["Queued"] == 600)
     words = ("ls", "--limit", 0, "--csv", "--columns", "id,name,owner,project,pool,status,priority,spec,type,class",
@@ -86,7 +87,7 @@ def test_the_table_of_tasks_says_what_the_json_does(cluster):
     rows = list(csv.reader(cluster.out(*words).splitlines()))
     # Several clusters are asked for JSON.
     assert rows == [row[1:] for row in csv.reader(cluster.out(*words, "--all-contexts").splitlines())]
-    assert len(rows) == 602 and rows[-1][10:13] + rows[-1][-1:] == ["2", "1", "stage=sft", "ExitCode 3"]
+    assert len(rows) == 633 and rows[-1][10:13] + rows[-1][-1:] == ["2", "1", "stage=sft", "ExitCode 3"]
     assert "--cursor" in cluster.call("ls", "--limit", 300).stderr
 
 

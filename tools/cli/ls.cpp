@@ -29,7 +29,9 @@ struct Cells {
 
 std::optional<Duration> running_time(const TaskRow& task, Time now) {
   if (!task.started_at || task.status == Status::Queued) return std::nullopt;
-  return task.finished_at.value_or(now) - *task.started_at;
+  // JSON's times end at milliseconds, and a table is the same from either source.
+  return std::chrono::floor<std::chrono::milliseconds>(task.finished_at.value_or(now)) -
+         std::chrono::floor<std::chrono::milliseconds>(*task.started_at);
 }
 
 std::string pool_of(const Cells& row) {
